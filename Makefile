@@ -1,0 +1,27 @@
+# Needs only Python 3.11+ and make. uv is installed privately, and installs the rest from uv.lock.
+PYTHON ?= python3
+UV := .bootstrap/bin/uv
+BIN := .venv/bin
+
+.PHONY: demo install lint test
+
+demo: install
+	$(BIN)/snakemake --cores all --quiet --rerun-incomplete
+	@echo "The translation of examples/harvest.en.txt is results/demo/example/translation.txt"
+
+install: $(UV)
+	$(UV) sync --frozen --python $(PYTHON)
+
+lint: install
+	$(UV) lock --check
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/mypy
+
+test: lint
+	$(BIN)/pytest
+
+$(UV):
+	$(PYTHON) -m venv .bootstrap
+	.bootstrap/bin/pip install --quiet uv==0.14.0

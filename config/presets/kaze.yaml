@@ -1,0 +1,31 @@
+# Kaze-MT as published (Tan and Monz, WMT25): the primary system and the contrastive one.
+testsets:
+  wmt25-ja-zh:
+    path: https://raw.githubusercontent.com/wmt-conference/wmt25-general-mt/main/data/wmt25-genmt.jsonl
+    source: ja
+    target: zh
+    collection: general
+
+generators:
+  qwen-72b:
+    <<: &sampling
+      engine: vllm
+      samples: 512
+      temperature: 1.0
+      top_p: 0.95
+      max_tokens: 1500
+    model: Qwen/Qwen2.5-72B-Instruct
+    tensor_parallel: 2  # for 94 GB cards; 80 GB cards need 4
+  qwen-14b:
+    <<: *sampling
+    model: Qwen/Qwen2.5-14B-Instruct
+
+systems:
+  kaze:
+    generators: [qwen-72b]
+    metrics: [kiwi, metricx-xxl, remedy]
+  kaze-14b:
+    generators: [qwen-14b]
+    metrics: [kiwi, metricx-xxl, remedy]
+
+verify: true

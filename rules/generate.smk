@@ -1,0 +1,53 @@
+rule sample:
+    input:
+        paragraphs="results/_shared/{testset}/paragraphs.parquet",
+        model="resources/generators/{generator}.json",
+        environment=lambda w: plan.generator_environment(w.generator),
+    output:
+        "results/_shared/{testset}/samples/{generator}/{shard}.parquet",
+    log:
+        "logs/sample/{testset}/{generator}/{shard}.log",
+    threads: workflow.cores  # a model has the machine, and so its GPUs, to itself
+    resources:
+        tensor_parallel=lambda w: settings.generators[w.generator].tensor_parallel,
+    params:
+        generator=lambda w: plan.generator(w.generator),
+    shell:
+        "{WINNOW} step sample --paragraphs {input.paragraphs:q} --shard {wildcards.shard}"
+        " --name {wildcards.generator:q} --generator {params.generator:q} --model {input.model:q}"
+        " --environment {input.environment:q} --store {settings.store:q} --threads {threads}"
+        " --tensor-parallel {resources.tensor_parallel} --output {output:q} 2> {log:q}"
+
+
+rule load:
+    input:
+        source=lambda w: plan.testset_files(w.testset),
+        files=lambda w: plan.candidate_files(w.system, w.testset),
+    output:
+        "results/{system}/{testset}/work/files.parquet",
+    log:
+        "logs/load/{system}/{testset}.log",
+    params:
+        testset=lambda w: plan.testset(w.testset).model_dump_json(),
+        stamps=lambda w: plan.stamps(plan.inputs(w.system, w.testset)),
+    shell:
+        "{WINNOW} step load --testset {params.testset:q} --files {input.files:q}"
+        " --output {output:q} 2> {log:q}"
+
+
+rule pool:
+    input:
+        paragraphs="results/_shared/{testset}/paragraphs.parquet",
+        hypotheses=lambda w: plan.hypotheses(w.system, w.testset, w.shard),
+    output:
+        "results/{system}/{testset}/work/pool/{shard}.parquet",
+    log:
+        "logs/pool/{system}/{testset}/{shard}.log",
+    params:
+        checks=lambda w: json.dumps(settings.systems[w.system].checks),
+        references=lambda w: plan.needs_references(w.system),
+        order=lambda w: settings.systems[w.system].generators,
+    shell:
+        "{WINNOW} step pool --paragraphs {input.paragraphs:q} --shard {wildcards.shard}"
+        " --hypotheses {input.hypotheses:q} --checks {params.checks:q}"
+        " --references {params.references} --output {output:q} 2> {log:q}"

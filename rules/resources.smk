@@ -1,0 +1,44 @@
+# Downloads and installs. They go first, so that a gated model shows before hours of sampling.
+
+
+rule download:
+    output:
+        "resources/testsets/{testset}",
+    log:
+        "logs/download/{testset}.log",
+    priority: 2
+    localrule: True
+    params:
+        url=lambda w: settings.testsets[w.testset].path,
+    shell:
+        "{WINNOW} step download --url {params.url:q} --output {output:q} 2> {log:q}"
+
+
+rule environment:
+    input:
+        lambda w: WORKFLOW / f"envs/{w.name}/uv.lock",
+    output:
+        "resources/envs/{name}.txt",
+    log:
+        "logs/environment/{name}.log",
+    priority: 1
+    localrule: True
+    shell:
+        "{WINNOW} step environment --name {wildcards.name:q} --cache {settings.cache:q}"
+        " --output {output:q} 2> {log:q}"
+
+
+rule fetch:
+    output:
+        "resources/{role,generators|metrics}/{name}.json",
+    log:
+        "logs/fetch/{role}/{name}.log",
+    priority: 1
+    localrule: True
+    threads: workflow.cores  # one at a time: downloads share the network, and their bars the screen
+    params:
+        source=lambda w: plan.model_source(w.role, w.name),
+        stamps=lambda w: plan.model_stamps(w.role, w.name),
+    shell:
+        "{WINNOW} step fetch --source {params.source:q} --cache {settings.cache:q}"
+        " --output {output:q} 2> {log:q}"

@@ -1,0 +1,39 @@
+rule score:
+    input:
+        pool="results/{system}/{testset}/work/{round}/{shard}.parquet",
+        model=lambda w: plan.metric_model(w.metric),
+        verified=lambda w: plan.verifications(w.system, w.metric),
+    output:
+        "results/{system}/{testset}/work/{round}/{shard}/{metric}.parquet",
+    log:
+        "logs/score/{system}/{testset}/{round}/{shard}/{metric}.log",
+    wildcard_constraints:
+        round="[a-z]+",
+    threads: workflow.cores
+    resources:
+        batch_tokens=lambda w: settings.metrics[w.metric].batch_tokens or 0,
+    params:
+        metric=lambda w: plan.metric(w.metric),
+    shell:
+        "{WINNOW} step score --pool {input.pool:q} --name {wildcards.metric:q}"
+        " --metric {params.metric:q} --model {input.model:q} --store {settings.store:q}"
+        " --threads {threads} --batch-tokens {resources.batch_tokens}"
+        " --output {output:q} 2> {log:q}"
+
+
+rule verify_metric:
+    input:
+        pool=f"results/{{system}}/{{testset}}/work/pool/{plan.shards[0]}.parquet",
+        model=lambda w: plan.metric_model(w.metric),
+        environment=lambda w: plan.upstream_environment(w.metric),
+    output:
+        "results/{system}/{testset}/verified/{metric}.json",
+    log:
+        "logs/verify/{system}/{testset}/{metric}.log",
+    threads: workflow.cores
+    params:
+        metric=lambda w: plan.metric(w.metric),
+    shell:
+        "{WINNOW} step verify --pool {input.pool:q} --name {wildcards.metric:q}"
+        " --metric {params.metric:q} --model {input.model:q} --environment {input.environment:q}"
+        " --threads {threads} --output {output:q} 2> {log:q}"

@@ -1,0 +1,3 @@
+from winnow_mt.cli import main
+
+main()

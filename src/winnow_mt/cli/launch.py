@@ -1,0 +1,106 @@
+"""Running the workflow for a command, in a directory of its own and with little to say."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from winnow_mt import WORKFLOW
+from winnow_mt.cli.steps import ERROR_FILE
+from winnow_mt.config.schema import Config
+from winnow_mt.errors import WinnowError
+from winnow_mt.files import digest, write_text
+from winnow_mt.models import download_bytes, is_folder
+
+GPU_PRESET_MIB = 39_000  # a 14B model in bfloat16, and room for its samples
+
+
+def default_cache() -> Path:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("WINNOW_CACHE") or home / "winnow")
+
+
+def default_preset() -> str:
+    """`gpu` if the first visible GPU is large enough. Asking torch would take seconds."""
+    first = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
+    if not first or not shutil.which("nvidia-smi"):
+        return "cpu"
+    query = ["nvidia-smi", f"--id={first}", "--query-gpu=memory.total", "--format=csv,noheader"]
+    words = subprocess.run(query, capture_output=True, text=True, check=False).stdout.split()
+    return "gpu" if words and words[0].isdigit() and int(words[0]) >= GPU_PRESET_MIB else "cpu"
+
+
+def announce(config: Config) -> None:
+    [(name, system)] = config.systems.items()
+    users = [config.generators[g] for g in system.generators]
+    models = [(user.model, user.revision) for user in users]
+    models += [
+        (m.model, m.revision) for m in map(config.metrics.__getitem__, system.metrics) if m.model
+    ]
+    size = sum(download_bytes(*model) for model in models)
+    listing = ", ".join(model for model, _ in models) or "no model"
+    print(f"Using the {name} preset: {listing}; {size / 1e9:.1f} GB to download", file=sys.stderr)
+
+
+def check_output(output: Path, inputs: Sequence[Path]) -> None:
+    """Refuse now what would fail, or do harm, after the work is done."""
+    if output.is_dir():
+        raise WinnowError(f"{output} is a folder; name a file to write")
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise WinnowError(f"{output} is also an input; name another file to write")
+    folder = next(parent for parent in output.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(output if output.exists() else folder, os.W_OK)):
+        raise WinnowError(f"cannot write {output}")
+
+
+def _absolute(config: Config) -> dict[str, object]:
+    """The config with paths that hold in any working directory."""
+    settings = config.model_dump()
+    settings["cache"] = os.path.abspath(config.cache)
+    for entry in (*settings["generators"].values(), *settings["metrics"].values()):
+        for key in ("model", "tokenizer"):
+            if entry.get(key) and is_folder(entry[key]):
+                entry[key] = os.path.abspath(entry[key])
+    for system in settings["systems"].values():
+        for files in system["candidates"].values():
+            files[:] = [str(Path(file).absolute()) for file in files]
+    return settings
+
+
+@contextmanager
+def run_workflow(config: Config, cores: int | None) -> Iterator[Path]:
+    """Yield the folder of results, which no other run changes meanwhile."""
+    settings = _absolute(config)
+    folder = Path(config.cache).absolute() / "runs" / digest(settings["testsets"])[:16]
+    Path(config.cache).mkdir(0o700, parents=True, exist_ok=True)  # it will hold the user's texts
+    folder.mkdir(parents=True, exist_ok=True)
+    # Unlike Snakemake's lock, this one goes with the process, however that ends.
+    with FileLock(folder / "lock"):
+        write_text(folder / "config.json", json.dumps(settings, indent=2))
+        command = [sys.executable, "-m", "snakemake", "--snakefile", str(WORKFLOW / "Snakefile")]
+        command += ["--configfile", "config.json", "--cores", str(cores or "all")]
+        command += ["--nolock", "--rerun-incomplete", "--scheduler", "greedy"]
+        log, cause = folder / "snakemake.log", folder / "error.txt"
+        cause.unlink(missing_ok=True)
+        environment = {**os.environ, ERROR_FILE: str(cause)}
+        with (
+            log.open("w") as file,
+            subprocess.Popen(
+                command, cwd=folder, env=environment, stdout=sys.stderr, stderr=file
+            ) as process,
+        ):
+            try:
+                status = process.wait()
+            except KeyboardInterrupt:  # the steps had it too, and are storing what they finished
+                process.wait()
+                raise
+        if status:
+            fallback = f"the workflow stopped, perhaps for lack of memory or disk space; see {log}"
+            raise WinnowError(cause.read_text() if cause.exists() else fallback)
+        yield folder / "results"

@@ -1,0 +1,66 @@
+"""`winnow step`: each parameter of a step's function is an option of its subcommand."""
+
+import argparse
+import inspect
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from winnow_mt.errors import WinnowError
+from winnow_mt.steps import STEPS, step
+
+# Names a file for the cause of a failure, which the command that set it will report.
+ERROR_FILE = "WINNOW_ERROR_FILE"
+
+
+def run_step(arguments: list[str]) -> None:
+    chooser = argparse.ArgumentParser("winnow step")
+    chooser.add_argument("name", choices=STEPS, help="add --help for its options")
+    name = chooser.parse_args(arguments[:1]).name
+    function = step(name)
+    values = _parse(f"winnow step {name}", function, arguments[1:])
+    # Unwind when a scheduler cancels the job, so that finished work reaches the store.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        function(**values)
+    except Exception as error:
+        # Rules send standard error to the log, so the cause goes to standard output.
+        is_expected = isinstance(error, WinnowError | OSError)
+        cause = str(error) if is_expected else f"{name}: {type(error).__name__}: {error}"
+        if ERROR_FILE in os.environ:
+            Path(os.environ[ERROR_FILE]).write_text(cause)
+        else:
+            print(f"Error: {cause}", flush=True)
+        if not (is_expected and sys.stderr.isatty()):
+            traceback.print_exc()
+        sys.exit(1)
+
+
+def _parse(program: str, function: Callable[..., None], arguments: list[str]) -> dict[str, Any]:
+    from pydantic import TypeAdapter, ValidationError
+
+    parser = argparse.ArgumentParser(program, description=function.__doc__)
+    parameters = inspect.signature(function).parameters
+    for name, parameter in parameters.items():
+        is_optional = parameter.default is not parameter.empty
+        nargs = "*" if parameter.annotation == list[Path] else "?" if is_optional else None
+        parser.add_argument(f"--{name.replace('_', '-')}", nargs=nargs, required=not is_optional)
+
+    values = {}
+    for name, text in vars(parser.parse_args(arguments)).items():
+        if text is None or text == "":
+            continue
+        annotation = parameters[name].annotation
+        is_literal = annotation in (str, Path, Path | None, list[Path])
+        adapter = TypeAdapter(annotation)
+        try:
+            values[name] = (
+                adapter.validate_python(text) if is_literal else adapter.validate_json(text)
+            )
+        except ValidationError as error:
+            parser.error(f"--{name}: {error}")
+    return values

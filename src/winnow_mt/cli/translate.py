@@ -1,0 +1,112 @@
+"""`winnow translate`: its options, and the workflow config that they stand for."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from winnow_mt.errors import WinnowError
+
+NAME = "input"  # of the one test set
+
+
+def translate(
+    path: Annotated[
+        Path, Argument(metavar="FILE", help="Plain text, or WMT25 JSON Lines if it ends in .jsonl.")
+    ],
+    source: Annotated[str, Option("--from", metavar="LANGUAGE", help="Such as ja or jpn_Jpan.")],
+    target: Annotated[str, Option("--to", metavar="LANGUAGE", help="Such as zh or zh-Hant.")],
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Where to write. [default: standard output]")
+    ] = None,
+    preset: Annotated[
+        str | None, Option(help="demo, cpu, gpu or kaze. [default: gpu if one fits, else cpu]")
+    ] = None,
+    samples: Annotated[
+        int | None, Option("--samples", "-n", min=0, help="Samples a paragraph; 0 is greedy.")
+    ] = None,
+    metrics: Annotated[
+        str | None, Option(metavar="A,B", help="Metrics, each with any weight: kiwi=2,consensus.")
+    ] = None,
+    lines: Annotated[
+        bool, Option("--lines", help="Translate each line, rather than each paragraph.")
+    ] = False,
+    candidates: Annotated[
+        list[Path] | None,
+        Option(help="A translation of FILE to choose from; repeatable. Add -n to sample as well."),
+    ] = None,
+    config: Annotated[
+        Path | None, Option(help="A config with your own generators, metrics or system.")
+    ] = None,
+    encoding: Annotated[str, Option(help="Of the input files.")] = "utf-8",
+    cores: Annotated[int | None, Option("--cores", "-c", min=1, help="[default: all]")] = None,
+) -> None:
+    """Translate a file: generate many candidates, score them, and keep the best."""
+    from winnow_mt.cli import launch
+    from winnow_mt.config.presets import load_config, read_yaml
+    from winnow_mt.files import write_text
+    from winnow_mt.workflow import check_inputs
+
+    files = candidates or []
+    if output:
+        launch.check_output(output, [path, *files, *([config] if config else [])])
+    settings = read_yaml(config) if config else {}
+    is_automatic = not (preset or "preset" in settings or "systems" in settings)
+    if preset or is_automatic:
+        settings["preset"] = preset or launch.default_preset()
+
+    testset = {"path": str(path.absolute()), "source": source, "target": target}
+    testset |= {"encoding": encoding} | ({"format": "lines"} if lines else {})
+    settings = _for_one_file(settings, testset, files, samples, metrics)
+    plan = load_config({"cache": str(launch.default_cache()), **settings})
+    check_inputs(plan)
+    if is_automatic:
+        launch.announce(plan)
+
+    [system] = plan.systems
+    with launch.run_workflow(plan, cores) as results:
+        folder = results / system / NAME
+        text = (folder / f"translation.{plan.testsets[NAME].suffix}").read_bytes()
+    if output and (output.is_file() or not output.exists()):
+        write_text(output.resolve(), text.decode())
+    elif output:  # a device or a pipe, which must not be replaced
+        output.write_bytes(text)
+    else:
+        sys.stdout.buffer.write(text)
+    print(f"Every candidate, score and rank: {folder / 'candidates.parquet'}", file=sys.stderr)
+
+
+def _for_one_file(
+    settings: dict[str, Any],
+    testset: dict[str, str],
+    files: list[Path],
+    samples: int | None,
+    metrics: str | None,
+) -> dict[str, Any]:
+    """The first system of `settings`, on one test set, as the options change it."""
+    from winnow_mt.config.presets import resolve
+
+    resolved = resolve(settings)
+    try:
+        name, system = next(iter(resolved["systems"].items()))
+        system = {**system, "testsets": None, "candidates": {NAME: [str(f) for f in files]}}
+        if files and samples is None:
+            system["generators"] = []
+        for generator in system.get("generators", []) if samples is not None else []:
+            if generator in resolved["generators"]:
+                changes = {"samples": samples} if samples else {"samples": 0, "greedy": True}
+                resolved["generators"][generator] |= changes
+    except (AttributeError, KeyError, StopIteration, TypeError):
+        raise WinnowError(
+            "the config's systems and generators must map names to settings"
+        ) from None
+
+    if metrics is not None:
+        entries = [entry.strip().partition("=") for entry in metrics.split(",") if entry.strip()]
+        known = {str(metric).lower(): metric for metric in resolved["metrics"] or ()}
+        weights = [(known.get(key.lower(), key), weight or 1) for key, _, weight in entries]
+        system |= {"metrics": [key for key, _ in weights], "weights": dict(weights)}
+    elif samples == 0 and not files and len(system.get("generators", [])) == 1:
+        system |= {"metrics": [], "weights": {}}  # there is nothing to choose from
+    return {**resolved, "preset": None, "testsets": {NAME: testset}, "systems": {name: system}}

@@ -1,0 +1,87 @@
+"""Laying a user's config over a preset."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from winnow_mt import WORKFLOW
+from winnow_mt.config.schema import Config, Generator, Metric, System, TestSet
+from winnow_mt.errors import WinnowError, suggest
+from winnow_mt.formats.lines import read_text
+
+PRESETS = WORKFLOW / "config/presets"
+SECTIONS = {"testsets": TestSet, "generators": Generator, "metrics": Metric, "systems": System}
+# These make work. A user who lists any gets those alone.
+REPLACED = ("testsets", "systems")
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(read_text(path), yaml.CSafeLoader) or {}
+    except yaml.YAMLError as error:
+        line = f":{mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
+        raise WinnowError(f"{path}{line}: not YAML: {getattr(error, 'problem', error)}") from None
+    if not isinstance(content, dict):
+        raise WinnowError(f"{path}: a config is a mapping of keys to values")
+    return content
+
+
+def read_preset(name: str) -> dict[str, Any]:
+    known = [path.stem for path in PRESETS.glob("*.yaml")]
+    if name.lower() not in known:
+        raise WinnowError(f"unknown preset '{name}': {suggest(name, known)}")
+    preset = read_yaml(PRESETS / f"{name.lower()}.yaml")
+    for testset in preset["testsets"].values():
+        if "://" not in testset["path"]:
+            testset["path"] = str(WORKFLOW / testset["path"])
+    return preset
+
+
+def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """An entry of `changes` inherits the keys of the entry of `base` that has its name."""
+    merged = {**base, **changes}
+    for section in SECTIONS:
+        old, new = base.get(section, {}), changes.get(section)
+        if isinstance(new, Mapping):
+            merged[section] = {} if section in REPLACED else dict(old)
+            for name, entry in new.items():
+                inherits = entry is None or isinstance(entry, Mapping)
+                merged[section][name] = (
+                    {**old.get(name, {}), **(entry or {})} if inherits else entry
+                )
+    return merged
+
+
+def resolve(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The user's settings over their preset, over the built-in metrics."""
+    base = read_yaml(WORKFLOW / "config/metrics.yaml")
+    if preset := settings.get("preset", None if "systems" in settings else "demo"):
+        base = overlay(base, read_preset(str(preset)))
+    merged = overlay(base, settings)
+    if isinstance(generators := merged.get("generators"), Mapping):
+        defaults = read_yaml(WORKFLOW / "config/prompt.yaml")
+        merged["generators"] = {
+            name: {**defaults, **entry} if isinstance(entry, Mapping) else entry
+            for name, entry in generators.items()
+        }
+    return merged
+
+
+def load_config(settings: Mapping[str, Any]) -> Config:
+    try:
+        return Config.model_validate(resolve(settings))
+    except ValidationError as error:
+        raise WinnowError("\n".join(map(_describe, error.errors()))) from None
+
+
+def _describe(problem: ErrorDetails) -> str:
+    location = [str(key) for key in problem["loc"] if key != "[key]"]
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "extra_forbidden":
+        section = SECTIONS[location[0]] if len(location) > 1 else Config
+        message = f"unknown key: {suggest(location[-1], section.model_fields)}"
+    return f"{'.'.join(location)}: {message}" if location else message

@@ -1,0 +1,40 @@
+"""The one place where users' files become text."""
+
+import unicodedata
+from pathlib import Path
+
+from winnow_mt.errors import WinnowError
+
+MAX_BYTES = 256 * 2**20
+
+
+def normalise(text: str) -> str:
+    """NFC and LF. NFKC would change the meaning of full-width Chinese and Japanese text."""
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
+
+
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        raise WinnowError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+    if path.stat().st_size > MAX_BYTES:
+        raise WinnowError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB; divide it")
+
+
+def read_text(path: Path, encoding: str = "utf-8") -> str:
+    require_file(path)
+    advice = "save it as UTF-8, or name its encoding with --encoding (in a config: encoding)"
+    try:
+        text = path.read_bytes().decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise WinnowError(f"{path}:{line}: not {encoding} text: {advice}") from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise WinnowError(f"{path}:{line}: holds a NUL, as UTF-16 and binary files do: {advice}")
+    return normalise(text.removeprefix("\ufeff"))
+
+
+def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
+    """Only LF and CRLF end a line; `str.splitlines` would also break at U+2028 and others."""
+    lines = read_text(path, encoding).split("\n")
+    return lines if lines[-1] else lines[:-1]

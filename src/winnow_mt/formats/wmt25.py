@@ -1,0 +1,113 @@
+"""WMT25's JSON Lines: a document a line, whose paragraphs are divided by exactly two newlines."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from winnow_mt.config.schema import TestSet
+from winnow_mt.errors import WinnowError
+from winnow_mt.formats.document import Document
+from winnow_mt.formats.lines import normalise, read_lines
+from winnow_mt.languages import language
+
+BREAK = "\n\n"
+ECHOED = ("dataset_id", "tgt_lang")
+
+
+def _records(path: Path, encoding: str, text_key: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    seen: dict[str, int] = {}
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except json.JSONDecodeError as error:
+            raise WinnowError(f"{path}:{number}: not JSON: {error.msg}") from None
+        for key in ("doc_id", text_key):
+            if not isinstance(record, dict) or not isinstance(record.get(key), str):
+                raise WinnowError(f"{path}:{number}: needs '{key}', as a string")
+            try:
+                record[key].encode()
+            except UnicodeEncodeError:
+                raise WinnowError(f"{path}:{number}: '{key}' has half a surrogate pair") from None
+        doc_id = record["doc_id"]
+        if seen.setdefault(doc_id, number) != number:
+            raise WinnowError(f"{path}:{number}: '{doc_id}' is on line {seen[doc_id]} too")
+        yield number, record
+
+
+def _is_in(record: dict[str, Any], testset: TestSet) -> bool:
+    """The official file mixes all language pairs and test suites."""
+    for key, wanted in (("src_lang", testset.source), ("tgt_lang", testset.target)):
+        try:
+            found = language(str(record.get(key, wanted)))
+        except WinnowError:
+            return False
+        if not (language(wanted).covers(found) or found.covers(language(wanted))):
+            return False
+    return testset.collection in (None, record.get("collection_id"))
+
+
+def read(testset: TestSet, path: Path) -> list[Document]:
+    documents, pairs = [], set()
+    for number, record in _records(path, testset.encoding, "src_text"):
+        pairs.add(f"{record.get('src_lang')}-{record.get('tgt_lang')}")
+        if not _is_in(record, testset):
+            continue
+        *blocks, last = normalise(record["src_text"]).split(BREAK)
+        document = Document.from_blocks([*((number, b, BREAK) for b in blocks), (number, last, "")])
+        document.id = record["doc_id"]
+        document.fields = {key: record[key] for key in ECHOED if key in record}
+        match record:
+            case {"refs": {"refA": {"ref": str(reference)}}}:
+                document.references = _paragraphs_of(reference, document)
+        documents.append(document)
+    if pairs and not documents:
+        within = f" in the collection '{testset.collection}'" if testset.collection else ""
+        raise WinnowError(
+            f"{path} has no {testset.source}-{testset.target} document{within}; "
+            f"it has {', '.join(sorted(pairs))}"
+        )
+    return documents
+
+
+def _paragraphs_of(translation: str, source: Document) -> list[str] | None:
+    """The translation of each paragraph of `source`, or None if their numbers differ."""
+    blocks = normalise(translation).split(BREAK)
+    if len(filled := [block for block in blocks if block.strip()]) == len(source.paragraphs):
+        return filled
+    # Empty translations are told from extra blank lines by their position.
+    slots = source.fill("." for _ in source.paragraphs).split(BREAK)
+    if len(blocks) == len(slots) and len(filled) < len(source.paragraphs):
+        aligned = [block for block, slot in zip(blocks, slots, strict=True) if slot.strip()]
+        if sum(bool(block.strip()) for block in aligned) == len(filled):
+            return aligned
+    return None
+
+
+def read_aligned(testset: TestSet, sources: Sequence[Document], path: Path) -> list[str]:
+    records = _records(path, testset.encoding, "hypothesis")
+    found = {record["doc_id"]: (number, record["hypothesis"]) for number, record in records}
+    texts = []
+    for source in sources:
+        if source.id not in found:
+            raise WinnowError(
+                f"{path} lacks '{source.id}': it has {len(found)} documents, "
+                f"and {testset.path} has {len(sources)}"
+            )
+        number, hypothesis = found[source.id]
+        if (paragraphs := _paragraphs_of(hypothesis, source)) is None:
+            raise WinnowError(
+                f"{path}:{number}: '{source.id}' has {hypothesis.count(BREAK) + 1} paragraphs, "
+                f"but its source has {len(source.paragraphs)}"
+            )
+        texts += paragraphs
+    return texts
+
+
+def render(documents: Sequence[Document], texts: Sequence[str]) -> str:
+    return "".join(
+        json.dumps({"doc_id": doc.id, **doc.fields, "hypothesis": text}, ensure_ascii=False) + "\n"
+        for doc, text in zip(documents, texts, strict=True)
+    )

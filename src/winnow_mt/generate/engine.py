@@ -1,0 +1,44 @@
+"""The interface of engines. They see token ids only, so that all treat text alike."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+
+class Request(NamedTuple):
+    """`count` continuations of a prompt. No other setting may shape them, not even the model's."""
+
+    prompt: list[int]
+    count: int  # type: ignore[assignment]
+    max_tokens: int
+    temperature: float = 0  # greedy
+    top_p: float = 1
+    top_k: int = 0  # no limit
+    seed: int = 0  # the request owns the seeds from here to seed + count
+
+
+@dataclass(frozen=True)
+class Setup:
+    folder: Path
+    precision: str
+    is_seq2seq: bool
+    stop_ids: list[int]
+    max_length: int  # of a prompt with its continuation
+    threads: int = 1
+    python: Path | None = None  # of the engine's own environment
+    tensor_parallel: int = 1
+    engine_args: Mapping[str, Any] = field(default_factory=dict)
+
+
+# A request's index, and its continuations. One that is complete ends with a stop id.
+Result = tuple[int, list[list[int]]]
+
+
+class Engine(Protocol):
+    def __init__(self, setup: Setup) -> None: ...
+
+    def generate(self, requests: Sequence[Request]) -> Iterator[Result]:
+        """Yield results as they finish, in any order."""
+
+    def close(self) -> None: ...

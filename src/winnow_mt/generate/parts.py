@@ -1,0 +1,61 @@
+"""Dividing a paragraph into parts that a model can translate whole, and joining translations."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from winnow_mt.generate.prompts import Prompter, Sample
+from winnow_mt.sentences import Span, divide, line_breaks, middle_break, sentence_breaks, unwrap
+
+LONGEST_TOKEN = 32  # characters; a text longer than this allows for needs no tokenising
+# An output this many times longer than its source is a model that does not stop.
+MAX_EXPANSION = 8
+
+
+class Part(NamedTuple):
+    gap: str  # the whitespace before it in its paragraph
+    source: str
+
+    def divided(self, spans: list[Span]) -> list["Part"]:
+        first, *rest = (Part(*piece) for piece in divide(self.source, spans))
+        return [first._replace(gap=self.gap), *rest]
+
+
+def split(paragraph: str, prompter: Prompter, by_sentence: bool) -> list[Part]:
+    """Parts within the model's window and output limit."""
+    # Encoder-decoder models were trained on sentences: they drop later ones, and write no newline.
+    spans = sentence_breaks(paragraph) if by_sentence or prompter.is_seq2seq else []
+    return [piece for part in Part("", paragraph).divided(spans) for piece in _fit(part, prompter)]
+
+
+def _tokens(part: Part, prompter: Prompter) -> int:
+    return len(prompter.prompt(unwrap(part.source))) - prompter.overhead
+
+
+def _fit(part: Part, prompter: Prompter) -> list[Part]:
+    budget = prompter.source_budget
+    if len(part.source) <= budget * LONGEST_TOKEN and _tokens(part, prompter) <= budget:
+        return [part]
+    halves = part.divided([middle_break(part.source)])
+    return [piece for half in halves for piece in _fit(half, prompter)]
+
+
+def resplit(part: Part, samples: Sequence[Sample], prompter: Prompter) -> list[Part]:
+    """Smaller parts, if `samples` show that the model cannot manage this one."""
+    mostly_truncated = 2 * sum(sample["truncated"] for sample in samples) > len(samples)
+    if mostly_truncated and _tokens(part, prompter) * MAX_EXPANSION > prompter.max_tokens:
+        return part.divided([middle_break(part.source)]) if len(part.source) > 1 else [part]
+    breaks = line_breaks(part.source)
+    if any(sample["text"].count("\n") == len(breaks) for sample in samples):
+        return [part]
+    return part.divided(breaks)
+
+
+def join(translations: Iterable[tuple[str, str]], space: str) -> str:
+    """One paragraph from each part's (gap, translation). `space` is the target language's."""
+    pieces: list[str] = []
+    for gap, text in translations:
+        if text and pieces:
+            pieces.append("\n" + gap.rpartition("\n")[2].strip("\u3000") if "\n" in gap else space)
+        if text:
+            pieces.append(text)
+    return "".join(pieces)

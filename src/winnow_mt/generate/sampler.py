@@ -1,0 +1,115 @@
+"""Sampling translations in seeded blocks, through the store."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from winnow_mt.files import digest
+from winnow_mt.formats.document import tidy
+from winnow_mt.formats.lines import normalise
+from winnow_mt.generate.engine import Engine, Request
+from winnow_mt.generate.parts import Part, resplit, split
+from winnow_mt.generate.prompts import Prompter, Sample
+from winnow_mt.progress import progress
+from winnow_mt.select.wording import is_untranslatable
+from winnow_mt.sentences import rewrap, unwrap
+from winnow_mt.store import Store
+
+BLOCK = pa.list_(pa.struct({"text": pa.string(), "tokens": pa.int32(), "truncated": pa.bool_()}))
+SEEDS = 2**31  # CTranslate2 takes 32 bits, which leaves room for every block's offset
+
+
+@dataclass(frozen=True)
+class Decoding:
+    samples: int
+    greedy: bool
+    temperature: float
+    top_p: float
+    top_k: int
+    seed: int
+    block: int
+    by_sentence: bool
+    resplit: bool
+
+    def requests(self, prompt: list[int], max_tokens: int) -> list[Request]:
+        """The greedy request, if any, then whole blocks: a larger N only appends to the list."""
+        # Consecutive ranges from a hashed start: no two samples of a prompt can share a seed.
+        start = int(digest(self.seed, prompt), 16) % SEEDS
+        sampling = Request(prompt, self.block, max_tokens, self.temperature, self.top_p, self.top_k)
+        blocks = [sampling._replace(seed=start + i) for i in range(0, self.samples, self.block)]
+        return [Request(prompt, 1, max_tokens)] * self.greedy + blocks
+
+
+@dataclass
+class Sampler:
+    label: str
+    prompter: Prompter
+    decoding: Decoding
+    store: Store
+    engine: Callable[[], Engine]  # called only when the store lacks something
+
+    def translate(self, paragraphs: Sequence[str]) -> list[list[tuple[Part, list[Sample]]]]:
+        """Each paragraph's parts with their translations, the greedy one first."""
+        layouts = [split(text, self.prompter, self.decoding.by_sentence) for text in paragraphs]
+        samples: dict[str, list[Sample]] = {}
+        while new := {p.source: None for ps in layouts for p in ps if p.source not in samples}:
+            samples |= self._sample(new)
+            layouts = [
+                [piece for part in parts for piece in self._revised(part, samples[part.source])]
+                for parts in layouts
+            ]
+        size = self.decoding.greedy + self.decoding.samples
+        return [
+            [(part, _rewrapped(samples[part.source][:size], part)) for part in parts]
+            for parts in layouts
+        ]
+
+    def _revised(self, part: Part, samples: list[Sample]) -> list[Part]:
+        if not self.decoding.resplit:
+            return [part]
+        # Only the first block has a say, so that the parts do not depend on N.
+        first_block = samples[: self.decoding.greedy + self.decoding.block]
+        return resplit(part, first_block, self.prompter)
+
+    def _sample(self, sources: Collection[str]) -> dict[str, list[Sample]]:
+        size = self.decoding.greedy + self.decoding.samples
+        samples: dict[str, list[Sample]] = {}
+        keys: dict[str, list[str]] = {}
+        requests: dict[str, Request] = {}
+        for source in sources:
+            if is_untranslatable(source):
+                samples[source] = [Sample(text=source, tokens=0, truncated=False)] * size
+                continue
+            prompt = self.prompter.prompt(unwrap(source))
+            own = self.decoding.requests(prompt, self.prompter.output_limit(prompt))
+            keys[source] = [digest(*request) for request in own]
+            requests.update(zip(keys[source], own, strict=True))
+
+        blocks = self.store.get(requests)
+        blocks |= self._generate({key: r for key, r in requests.items() if key not in blocks})
+        for source, own_keys in keys.items():
+            samples[source] = [
+                {**sample, "text": tidy(normalise(sample["text"]))}  # type: ignore[typeddict-item]
+                for key in own_keys
+                for sample in blocks[key]
+            ]
+        return samples
+
+    def _generate(self, requests: dict[str, Request]) -> dict[str, list[Sample]]:
+        if not requests:
+            return {}
+        keys, blocks = list(requests), {}
+        total = sum(request.count for request in requests.values())
+        with self.store.appending() as add, progress(self.label, total, "samples") as advance:
+            for index, sequences in self.engine().generate(list(requests.values())):
+                block = blocks[keys[index]] = self.prompter.read(sequences)
+                add({keys[index]: block})
+                advance(len(block))
+        return blocks
+
+
+def _rewrapped(samples: list[Sample], part: Part) -> list[Sample]:
+    if unwrap(part.source) == part.source:
+        return samples
+    return [{**sample, "text": rewrap(sample["text"], part.source)} for sample in samples]

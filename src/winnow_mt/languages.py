@@ -1,0 +1,71 @@
+"""Language codes as users write them, and the names and scripts behind them."""
+
+import csv
+from dataclasses import dataclass
+from functools import cache
+
+from winnow_mt import WORKFLOW
+from winnow_mt.errors import WinnowError
+
+# ISO 15924 codes that stand for several Unicode scripts, or for a style of one.
+UNICODE_SCRIPTS = {
+    "Jpan": ("Hani", "Hira", "Kana"),
+    "Kore": ("Hang", "Hani"),
+    "Hans": ("Hani",),
+    "Hant": ("Hani",),
+}
+
+
+@dataclass(frozen=True)
+class Language:
+    code: str
+    name: str
+    scripts: tuple[str, ...]
+
+    @property
+    def base(self) -> str:
+        """The code without script or region."""
+        return self.code.partition("-")[0]
+
+    @property
+    def unicode_scripts(self) -> tuple[str, ...]:
+        return tuple(s for script in self.scripts for s in UNICODE_SCRIPTS.get(script, (script,)))
+
+    @property
+    def space(self) -> str:
+        """What stands between two sentences."""
+        return "" if self.base in ("zh", "yue", "ja") else " "
+
+    def covers(self, other: "Language") -> bool:
+        """Whether `other` is this language or a variety of it, as zh-Hans is of zh."""
+        return self.code in (other.code, other.base)
+
+
+@cache
+def _languages() -> dict[str, Language]:
+    table = {}
+    with (WORKFLOW / "config/languages.tsv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file, delimiter="\t"):
+            entry = Language(row["code"], row["name"], tuple(row["scripts"].split()))
+            for alias in (row["code"], row["name"], *row["aliases"].split()):
+                table[alias.lower()] = entry
+    return table
+
+
+def language(code: str) -> Language:
+    """Look up a name or a code in any common spelling: ZH, zh_CN, zh-Hans, jpn_Jpan."""
+    table = _languages()
+    first, *subtags = code.strip().lower().replace("_", "-").split("-")
+    if first not in table:
+        raise WinnowError(
+            f"unknown language '{code}': use an ISO 639 code such as en, ja or zh-Hant, "
+            f"or add the language to {WORKFLOW / 'config/languages.tsv'}"
+        )
+    found = table[first]
+    for subtag in subtags:
+        if variety := table.get(f"{found.base}-{subtag}"):
+            return variety
+        if len(subtag) == 4 and subtag.title() not in found.scripts + found.unicode_scripts:
+            if not (subtag in ("hans", "hant") and "Hani" in found.scripts):
+                raise WinnowError(f"{found.name} in the script of '{code}' is not supported")
+    return found

@@ -1,0 +1,38 @@
+"""Progress goes to standard output: rules send standard error, and libraries' noise, to the log."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+LOG_SECONDS = 30
+
+
+@contextmanager
+def progress(label: str, total: int, unit: str) -> Iterator[Callable[[int], object]]:
+    """Yield a function that counts finished work: as a bar on a terminal, else as rare lines."""
+    layout = "{desc}: {percentage:3.0f}% {bar} {n}/{total} {unit}, {elapsed} gone, {remaining} left"
+    if sys.stdout.isatty():
+        with tqdm(
+            desc=label, total=total, unit=unit, file=sys.stdout, bar_format=layout, smoothing=0
+        ) as bar:
+            yield bar.update
+        return
+
+    done, started = 0, time.monotonic()
+    printed = started
+
+    def advance(count: int) -> None:
+        nonlocal done, printed
+        done, now = done + count, time.monotonic()
+        if done == total or now - printed > LOG_SECONDS:
+            printed = now
+            line = layout.replace(" {bar}", "")
+            meter = tqdm.format_meter(
+                done, total, now - started, prefix=label, unit=unit, bar_format=line
+            )
+            print(meter, flush=True)
+
+    yield advance

@@ -1,0 +1,1 @@
+"""Selection: checks that find junk, and the ranking of what remains."""

@@ -1,0 +1,22 @@
+"""The steps of the workflow: each a function from files to files, in the module of its name."""
+
+from collections.abc import Callable
+from importlib import import_module
+
+STEPS = (
+    "download",
+    "environment",
+    "fetch",
+    "segment",
+    "sample",
+    "load",
+    "pool",
+    "verify",
+    "score",
+    "select",
+    "assemble",
+)
+
+
+def step(name: str) -> Callable[..., None]:
+    return getattr(import_module(f"{__name__}.{name}"), name)

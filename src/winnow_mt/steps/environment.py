@@ -1,0 +1,9 @@
+from pathlib import Path
+
+from winnow_mt.environments import build_environment
+from winnow_mt.files import write_text
+
+
+def environment(name: str, cache: Path, output: Path) -> None:
+    """Install one of envs/, and write the path of its Python, which names the lock's digest."""
+    write_text(output, str(build_environment(name, cache)))

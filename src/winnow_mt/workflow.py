@@ -1,0 +1,138 @@
+"""What the rules need to know of a config. Snakemake loads this, so it imports nothing heavy."""
+
+import json
+import shlex
+import sys
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from winnow_mt.config.presets import load_config
+from winnow_mt.config.schema import Config, Generator, Metric, TestSet
+from winnow_mt.errors import WinnowError
+from winnow_mt.files import file_digest
+from winnow_mt.formats import read_documents, read_translations
+from winnow_mt.formats.lines import require_file
+from winnow_mt.models import folder_stamp, is_folder
+from winnow_mt.steps.fetch import ModelSource
+
+WINNOW = shlex.join([sys.executable, "-m", "winnow_mt"])
+DOWNLOADS = "resources/testsets/"
+VERIFIABLE = ("kiwi", "comet", "metricx", "remedy")
+
+
+def check_inputs(config: Config) -> None:
+    """Read the user's files, so that a fault in one shows before any model is downloaded."""
+    for name, testset in config.testsets.items():
+        if not testset.is_remote:
+            documents = read_documents(testset)
+            for system in config.systems.values():
+                for file in system.candidates.get(name, ()):
+                    read_translations(testset, documents, Path(file))
+
+
+class Plan:
+    """The files and settings of each job."""
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        try:
+            self.config = config = load_config(settings)
+            for name in config.systems:
+                for testset in config.testsets_of(name):
+                    self.stamps(self.inputs(name, testset))
+        except WinnowError as error:
+            sys.exit(f"Error: {error}")
+        self.shards = [f"{number}-of-{config.shards}" for number in range(1, config.shards + 1)]
+
+    def check_inputs(self) -> None:
+        try:
+            check_inputs(self.config)
+        except WinnowError as error:
+            sys.exit(f"Error: {error}")
+
+    def translations(self) -> list[str]:
+        return [
+            f"results/{system}/{name}/translation.{self.config.testsets[name].suffix}"
+            for system in self.config.systems
+            for name in self.config.testsets_of(system)
+        ]
+
+    def testsets_ending(self, suffix: str) -> list[str]:
+        return [name for name, testset in self.config.testsets.items() if testset.suffix == suffix]
+
+    def testset(self, name: str) -> TestSet:
+        """A test set's settings, with the path of its download if it has one."""
+        testset = self.config.testsets[name]
+        if testset.is_remote:
+            return testset.model_copy(update={"path": f"{DOWNLOADS}{name}"})
+        return testset
+
+    def testset_files(self, name: str) -> list[str]:
+        testset = self.testset(name)
+        return [testset.path, *([testset.reference] if testset.reference else [])]
+
+    def candidate_files(self, system: str, testset: str) -> list[str]:
+        return self.config.systems[system].candidates.get(testset, [])
+
+    def inputs(self, system: str, testset: str) -> list[str]:
+        return self.testset_files(testset) + self.candidate_files(system, testset)
+
+    def stamps(self, files: Iterable[str]) -> list[str]:
+        """Digests of users' files: by its time alone, an older file put in place goes unseen."""
+        return [_stamp(file) for file in files if not file.startswith(DOWNLOADS)]
+
+    def hypotheses(self, system: str, testset: str, shard: str) -> list[str]:
+        """In the order that breaks ties: the user's files, then each generator."""
+        files = f"results/{system}/{testset}/work/files.parquet"
+        return [files] * bool(self.candidate_files(system, testset)) + [
+            f"results/_shared/{testset}/samples/{generator}/{shard}.parquet"
+            for generator in self.config.systems[system].generators
+        ]
+
+    def needs_references(self, system: str) -> str:
+        metrics = self.config.systems[system].metrics
+        return json.dumps(any(self.config.metrics[name].reference for name in metrics))
+
+    def _user(self, role: str, name: str) -> Generator | Metric:
+        return self.config.generators[name] if role == "generators" else self.config.metrics[name]
+
+    def model_source(self, role: str, name: str) -> str:
+        return ModelSource.of(self._user(role, name)).model_dump_json()
+
+    def model_stamps(self, role: str, name: str) -> list[str]:
+        source = ModelSource.of(self._user(role, name))
+        folders = [name for name in (source.model, source.tokenizer) if name and is_folder(name)]
+        return [folder_stamp(Path(folder)) for folder in folders]
+
+    def generator(self, name: str) -> str:
+        return self.config.generators[name].model_dump_json(exclude={"tensor_parallel", "pairs"})
+
+    def generator_environment(self, name: str) -> list[str]:
+        generator = self.config.generators[name]
+        return [f"resources/envs/{generator.environment}.txt"] * (generator.engine == "vllm")
+
+    def metric(self, name: str) -> str:
+        return self.config.metrics[name].model_dump_json(exclude={"batch_tokens"})
+
+    def metric_model(self, name: str) -> list[str]:
+        return [f"resources/metrics/{name}.json"] * bool(self.config.metrics[name].model)
+
+    def upstream_environment(self, name: str) -> list[str]:
+        return ["resources/envs/comet.txt"] * (self.config.metrics[name].kind in ("kiwi", "comet"))
+
+    def verifications(self, system: str | None = None, metric: str | None = None) -> list[str]:
+        """Reports on the metrics that have an upstream: all of them, or one that a job waits for."""
+        return [
+            f"results/{name}/{self.config.testsets_of(name)[0]}/verified/{used}.json"
+            for name, settings in self.config.systems.items()
+            for used in settings.metrics
+            if self.config.metrics[used].kind in VERIFIABLE and self.config.testsets_of(name)
+            if system is None or (self.config.verify and (name, used) == (system, metric))
+        ]
+
+
+@cache
+def _stamp(file: str) -> str:
+    require_file(Path(file))
+    return file_digest(Path(file))
