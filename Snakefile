@@ -1,14 +1,18 @@
-"""Winnow: segment, sample, score, select, assemble. docs/config.md says how to configure it."""
+# Winnow: segment, sample, score, select, assemble. docs/config.md says how to configure it.
 
 import json
 import re
 
-from snakemake.utils import min_version
+from snakemake.utils import available_cpu_count, min_version
 
 from winnow_mt import WORKFLOW
 from winnow_mt.workflow import WINNOW, Plan
 
 min_version("9.27")
+
+# Without --cores or --jobs, use the whole machine.
+if workflow.resource_settings.cores is None and workflow.resource_settings.nodes is None:
+    workflow.resource_settings.cores = workflow.global_resources["_cores"] = available_cpu_count()
 
 plan = Plan(config)
 settings = plan.config

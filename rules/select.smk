@@ -1,8 +1,6 @@
 rule select:
     input:
-        pools=expand(
-            "results/{{system}}/{{testset}}/work/pool/{shard}.parquet", shard=plan.shards
-        ),
+        pools=expand("results/{{system}}/{{testset}}/work/pool/{shard}.parquet", shard=plan.shards),
         scores=lambda w: expand(
             "results/{system}/{testset}/work/pool/{shard}/{metric}.parquet",
             shard=plan.shards,

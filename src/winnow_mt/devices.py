@@ -1,5 +1,8 @@
 """Where PyTorch models run, and in which precision."""
 
+import json
+from pathlib import Path
+
 import torch
 
 
@@ -7,11 +10,25 @@ def default_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def resolve_precision(precision: str, device: torch.device, half: str = "bfloat16") -> str:
-    """Turn "auto" into `half` on a GPU that has it in hardware, and into float32 elsewhere."""
+def resolve_dtype(
+    precision: str, device: torch.device, model: Path, half: str = "bfloat16"
+) -> torch.dtype:
+    """For "auto", take `half` if the device has it in hardware, and otherwise float32."""
     if precision != "auto":
-        return precision
-    if device.type != "cuda":
-        return "float32"
-    is_native = half == "float16" or torch.cuda.is_bf16_supported(including_emulation=False)
-    return half if is_native else "float32"
+        return getattr(torch, precision)
+    if device.type == "cuda":
+        is_fast = half == "float16" or torch.cuda.is_bf16_supported(including_emulation=False)
+    else:  # only a model that was released in bfloat16
+        is_fast = half == _stored_dtype(model) == "bfloat16" and _cpu_has_bfloat16()
+    return getattr(torch, half) if is_fast else torch.float32
+
+
+def _stored_dtype(model: Path) -> str | None:
+    path = model / "config.json"
+    config = json.loads(path.read_bytes()) if path.is_file() else {}
+    return config.get("dtype") or config.get("torch_dtype")
+
+
+def _cpu_has_bfloat16() -> bool:
+    features = torch.cpu.get_capabilities()
+    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))

@@ -65,7 +65,7 @@ def language(code: str) -> Language:
     for subtag in subtags:
         if variety := table.get(f"{found.base}-{subtag}"):
             return variety
-        if len(subtag) == 4 and subtag.title() not in found.scripts + found.unicode_scripts:
-            if not (subtag in ("hans", "hant") and "Hani" in found.scripts):
-                raise WinnowError(f"{found.name} in the script of '{code}' is not supported")
+        written = UNICODE_SCRIPTS.get(subtag.title(), (subtag.title(),))
+        if len(subtag) == 4 and not set(written) <= set(found.unicode_scripts):
+            raise WinnowError(f"{found.name} in the script of '{code}' is not supported")
     return found

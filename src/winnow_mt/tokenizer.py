@@ -20,7 +20,7 @@ class Tokenizer:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         if (folder / "tokenizer.json").is_file():
-            self._backend = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self._backend: Any = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         elif any(folder.glob("*.model")) or any(folder.glob("vocab.*")):
             self._backend = getattr(self._transformers, "backend_tokenizer", None)
         else:  # transformers would make up an empty vocabulary

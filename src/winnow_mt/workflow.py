@@ -122,7 +122,7 @@ class Plan:
         return ["resources/envs/comet.txt"] * (self.config.metrics[name].kind in ("kiwi", "comet"))
 
     def verifications(self, system: str | None = None, metric: str | None = None) -> list[str]:
-        """Reports on the metrics that have an upstream: all of them, or one that a job waits for."""
+        """Reports on the metrics that have an upstream: all, or the one that a job waits for."""
         return [
             f"results/{name}/{self.config.testsets_of(name)[0]}/verified/{used}.json"
             for name, settings in self.config.systems.items()

@@ -9,12 +9,17 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from winnow_mt import WORKFLOW
-from winnow_mt.config.schema import Config, Generator, Metric, System, TestSet
+from winnow_mt.config.schema import Config, Generator, Metric, Section, System, TestSet
 from winnow_mt.errors import WinnowError, suggest
 from winnow_mt.formats.lines import read_text
 
 PRESETS = WORKFLOW / "config/presets"
-SECTIONS = {"testsets": TestSet, "generators": Generator, "metrics": Metric, "systems": System}
+SECTIONS: dict[str, type[Section]] = {
+    "testsets": TestSet,
+    "generators": Generator,
+    "metrics": Metric,
+    "systems": System,
+}
 # These make work. A user who lists any gets those alone.
 REPLACED = ("testsets", "systems")
 

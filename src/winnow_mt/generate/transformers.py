@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, GenerationConfig
 
-from winnow_mt.devices import default_device, resolve_precision
+from winnow_mt.devices import default_device, resolve_dtype
 from winnow_mt.errors import WinnowError
 from winnow_mt.generate.engine import Request, Result, Setup
 
@@ -19,7 +19,7 @@ class Engine:
         loader: Any = AutoModelForSeq2SeqLM if setup.is_seq2seq else AutoModelForCausalLM
         self.model, report = loader.from_pretrained(
             setup.folder,
-            dtype=getattr(torch, resolve_precision(setup.precision, device)),
+            dtype=resolve_dtype(setup.precision, device, setup.folder),
             device_map="auto" if device.type == "cuda" else None,
             output_loading_info=True,
         )

@@ -4,22 +4,23 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from torch import Tensor
-from torch.nn.functional import gelu, layer_norm, linear
+from torch.nn.functional import gelu, layer_norm
 
 from winnow_mt.errors import WinnowError
 from winnow_mt.score.checkpoint import Checkpoint
 from winnow_mt.score.kernels import Kernels
+from winnow_mt.score.linear import Linear
 from winnow_mt.score.packing import Packed
 
 Affine = tuple[Tensor, Tensor]  # weight and bias
 
 
 class Layer(NamedTuple):
-    qkv: Affine
-    output: Affine
+    qkv: Linear
+    output: Linear
     attention_norm: Affine
-    up: Affine
-    down: Affine
+    up: Linear
+    down: Linear
     final_norm: Affine
 
 
@@ -28,9 +29,8 @@ def _norm(states: Tensor, norm: Affine, eps: float) -> Tensor:
 
 
 def _after_attention(states: Tensor, attended: Tensor, layer: Layer, eps: float) -> Tensor:
-    states = _norm(states + linear(attended, *layer.output), layer.attention_norm, eps)
-    hidden = gelu(linear(states.to(attended.dtype), *layer.up))
-    return _norm(states + linear(hidden, *layer.down), layer.final_norm, eps)
+    states = _norm(states + layer.output(attended), layer.attention_norm, eps)
+    return _norm(states + layer.down(gelu(layer.up(states))), layer.final_norm, eps)
 
 
 class Bert:
@@ -42,12 +42,11 @@ class Bert:
         model_type = config.get("model_type")
         if model_type not in ("bert", "xlm-roberta") or config["hidden_act"] != "gelu":
             raise WinnowError(f"{weights.origin}: needs a BERT or XLM-R encoder, not {model_type}")
-        self.kernels, self.dtype = kernels, weights.dtype
+        self.kernels = kernels
         self.heads, self.eps = config["num_attention_heads"], config["layer_norm_eps"]
 
-        def affine(*names: str) -> Affine:
-            weight, bias = ([f"{prefix}{name}.{k}" for name in names] for k in ("weight", "bias"))
-            return weights.matrix(*weight), weights.matrix(*bias)
+        def linear(*names: str) -> Linear:
+            return weights.linear(*(prefix + name for name in names), bias=True)
 
         def norm(name: str) -> Affine:
             name = f"{prefix}{name}.LayerNorm"
@@ -62,11 +61,11 @@ class Bert:
         self.embedding_norm = norm("embeddings")
         self.layers = [
             Layer(
-                affine(*(f"{name}.attention.self.{part}" for part in ("query", "key", "value"))),
-                affine(f"{name}.attention.output.dense"),
+                linear(*(f"{name}.attention.self.{part}" for part in ("query", "key", "value"))),
+                linear(f"{name}.attention.output.dense"),
                 norm(f"{name}.attention.output"),
-                affine(f"{name}.intermediate.dense"),
-                affine(f"{name}.output.dense"),
+                linear(f"{name}.intermediate.dense"),
+                linear(f"{name}.output.dense"),
                 norm(f"{name}.output"),
             )
             for name in (f"encoder.layer.{index}" for index in range(config["num_hidden_layers"]))
@@ -79,7 +78,7 @@ class Bert:
         for layer in self.layers:
             wanted = states[batch.starts] if first_only else states
             yield wanted
-            attended = batch.attend(linear(states.to(self.dtype), *layer.qkv), self.heads)
+            attended = batch.attend(layer.qkv(states), self.heads)
             if first_only and layer is self.layers[-1]:
                 states, attended = wanted, attended[batch.starts]
             states = self.kernels(_after_attention, states, attended, layer, self.eps)

@@ -12,6 +12,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from winnow_mt.errors import WinnowError
+from winnow_mt.score.linear import Linear
 
 
 def read_json(path: Path) -> Any:
@@ -73,9 +74,14 @@ class Checkpoint:
         return self.stored(name).to(self.device)
 
     def matrix(self, *names: str) -> Tensor:
-        """Weights in the working precision. Several are stacked, to make one product of them."""
+        """Weights in the working precision, stacked."""
         tensors = [self.stored(name).to(self.device).to(self.dtype) for name in names]
         return _constant(torch.cat(tensors) if len(tensors) > 1 else tensors[0])
+
+    def linear(self, *names: str, bias: bool = False) -> Linear:
+        """The modules `names`, as one product."""
+        weight = self.matrix(*(f"{name}.weight" for name in names))
+        return Linear.of(weight, self.matrix(*(f"{name}.bias" for name in names)) if bias else None)
 
     def exact(self, name: str) -> Tensor:
         """Weights in float32, for norms and heads."""

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import gelu, linear, rms_norm
+from torch.nn.functional import gelu, rms_norm
 
 from winnow_mt.errors import WinnowError
 from winnow_mt.score.checkpoint import Checkpoint
 from winnow_mt.score.kernels import Kernels
+from winnow_mt.score.linear import Linear
 from winnow_mt.score.packing import Packed, Tokens
 
 # Fused attention kernels omit Gemma 2's soft-capping, so logits are formed in padded tiles.
@@ -21,12 +22,12 @@ TILE_PADDING = 1.5
 
 class Layer(NamedTuple):
     input_norm: Tensor
-    qkv: Tensor
-    output: Tensor
+    qkv: Linear
+    output: Linear
     attention_norm: Tensor
     mlp_input_norm: Tensor
-    gate_up: Tensor
-    down: Tensor
+    gate_up: Linear
+    down: Linear
     mlp_norm: Tensor
 
 
@@ -61,8 +62,8 @@ def _before_attention(
     states: Tensor, cos: Tensor, sin: Tensor, layer: Layer, shape: Shape
 ) -> Tensor:
     """Queries, keys and values as [tokens, heads of all three, head size]."""
-    normed = _norm(states, layer.input_norm, shape.eps).to(layer.qkv.dtype)
-    qkv = linear(normed, layer.qkv).unflatten(1, (shape.heads + 2 * shape.kv_heads, -1))
+    normed = _norm(states, layer.input_norm, shape.eps)
+    qkv = layer.qkv(normed).unflatten(1, (shape.heads + 2 * shape.kv_heads, -1))
     first, second = qkv[:, : -shape.kv_heads].chunk(2, -1)
     rotated = torch.cat([first * cos - second * sin, second * cos + first * sin], -1)
     return torch.cat([rotated.to(qkv.dtype), qkv[:, -shape.kv_heads :]], 1)
@@ -79,10 +80,9 @@ def _attend(qkv: Tensor, tile: Tile, shape: Shape) -> Tensor:
 
 
 def _after_attention(states: Tensor, attended: Tensor, layer: Layer, eps: float) -> Tensor:
-    states = states + _norm(linear(attended, layer.output), layer.attention_norm, eps)
-    normed = _norm(states, layer.mlp_input_norm, eps).to(attended.dtype)
-    gate, up = linear(normed, layer.gate_up).chunk(2, -1)
-    output = linear(gelu(gate, approximate="tanh") * up, layer.down)
+    states = states + _norm(layer.output(attended), layer.attention_norm, eps)
+    gate, up = layer.gate_up(_norm(states, layer.mlp_input_norm, eps)).chunk(2, -1)
+    output = layer.down(gelu(gate, approximate="tanh") * up)
     return states + _norm(output, layer.mlp_norm, eps)
 
 
@@ -134,12 +134,12 @@ class Gemma2:
         self.layers = [
             Layer(
                 weights.exact(f"{name}.input_layernorm.weight"),
-                weights.matrix(*(f"{name}.self_attn.{part}_proj.weight" for part in "qkv")),
-                weights.matrix(f"{name}.self_attn.o_proj.weight"),
+                weights.linear(*(f"{name}.self_attn.{part}_proj" for part in "qkv")),
+                weights.linear(f"{name}.self_attn.o_proj"),
                 weights.exact(f"{name}.post_attention_layernorm.weight"),
                 weights.exact(f"{name}.pre_feedforward_layernorm.weight"),
-                weights.matrix(f"{name}.mlp.gate_proj.weight", f"{name}.mlp.up_proj.weight"),
-                weights.matrix(f"{name}.mlp.down_proj.weight"),
+                weights.linear(f"{name}.mlp.gate_proj", f"{name}.mlp.up_proj"),
+                weights.linear(f"{name}.mlp.down_proj"),
                 weights.exact(f"{name}.post_feedforward_layernorm.weight"),
             )
             for name in (f"model.layers.{index}" for index in range(config["num_hidden_layers"]))
@@ -175,7 +175,7 @@ class Gemma2:
         states = self.words[packed.ids].float() * self.word_scale
         for layer in self.layers:
             qkv = self.kernels(_before_attention, states, cos, sin, layer, self.shape)
-            attended = qkv.new_empty(size, layer.output.shape[1])
+            attended = qkv.new_empty(size, self.shape.heads * qkv.shape[2])
             for tile in tiles:
                 # Padding rows repeat their segment's last, so it is no matter which is written.
                 attended[tile.queries] = self.kernels(_attend, qkv, tile, self.shape)

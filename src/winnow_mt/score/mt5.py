@@ -6,36 +6,37 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import gelu, linear, rms_norm
+from torch.nn.functional import gelu, rms_norm
 
 from winnow_mt.errors import WinnowError
 from winnow_mt.score.checkpoint import Checkpoint
 from winnow_mt.score.kernels import Kernels
+from winnow_mt.score.linear import Linear
 from winnow_mt.score.packing import Packed
 
 
 class FeedForward(NamedTuple):
     norm: Tensor
-    gate_up: Tensor
-    down: Tensor
+    gate_up: Linear
+    down: Linear
 
 
 class EncoderLayer(NamedTuple):
     norm: Tensor
-    qkv: Tensor
-    output: Tensor
+    qkv: Linear
+    output: Linear
     feed_forward: FeedForward
 
 
 class DecoderLayer(NamedTuple):
     self_norm: Tensor
-    self_value: Tensor
-    self_output: Tensor
+    self_value: Linear
+    self_output: Linear
     cross_norm: Tensor
-    query: Tensor
+    query: Linear
     key: Tensor
     value: Tensor
-    output: Tensor
+    output: Linear
     feed_forward: FeedForward
 
 
@@ -43,16 +44,16 @@ def _norm(states: Tensor, weight: Tensor, eps: float) -> Tensor:
     return rms_norm(states, weight.shape, weight, eps)
 
 
-def _project(states: Tensor, norm: Tensor, matrix: Tensor, eps: float) -> Tensor:
-    return linear(_norm(states, norm, eps).to(matrix.dtype), matrix)
+def _project(states: Tensor, norm: Tensor, linear: Linear, eps: float) -> Tensor:
+    return linear(_norm(states, norm, eps))
 
 
 def _after_attention(
-    states: Tensor, attended: Tensor, output: Tensor, block: FeedForward, eps: float
+    states: Tensor, attended: Tensor, output: Linear, block: FeedForward, eps: float
 ) -> Tensor:
-    states = states + linear(attended, output)
+    states = states + output(attended)
     gate, up = _project(states, block.norm, block.gate_up, eps).chunk(2, -1)
-    return states + linear(gelu(gate, approximate="tanh") * up, block.down)
+    return states + block.down(gelu(gate, approximate="tanh") * up)
 
 
 def _relative_buckets(length: int, buckets: int, max_distance: int) -> Tensor:
@@ -77,23 +78,25 @@ class MT5:
         def norm(name: str) -> Tensor:
             return weights.exact(f"{name}.layer_norm.weight")
 
-        def matrix(name: str, *parts: str) -> Tensor:
-            return weights.matrix(*(f"{name}.{part}.weight" for part in parts))
+        def linear(name: str, *parts: str) -> Linear:
+            return weights.linear(*(f"{name}.{part}" for part in parts))
+
+        def by_head(name: str) -> Tensor:
+            return weights.matrix(f"{name}.weight").unflatten(0, (self.heads, -1))
 
         def feed_forward(name: str) -> FeedForward:
             dense = f"{name}.DenseReluDense"
-            return FeedForward(norm(name), matrix(dense, "wi_0", "wi_1"), matrix(dense, "wo"))
+            return FeedForward(norm(name), linear(dense, "wi_0", "wi_1"), linear(dense, "wo"))
 
         self.words = weights.table("shared.weight")
-        self.bucket_bias = matrix(
-            "encoder.block.0.layer.0.SelfAttention", "relative_attention_bias"
-        )
+        first = "encoder.block.0.layer.0.SelfAttention"
+        self.bucket_bias = weights.matrix(f"{first}.relative_attention_bias.weight")
         self._bias = self.bucket_bias.new_empty(self.heads, 0, 0)
         self.encoder = [
             EncoderLayer(
                 norm(f"{name}.0"),
-                matrix(f"{name}.0.SelfAttention", "q", "k", "v"),
-                matrix(f"{name}.0.SelfAttention", "o"),
+                linear(f"{name}.0.SelfAttention", "q", "k", "v"),
+                linear(f"{name}.0.SelfAttention", "o"),
                 feed_forward(f"{name}.1"),
             )
             for name in (f"encoder.block.{i}.layer" for i in range(config["num_layers"]))
@@ -102,13 +105,13 @@ class MT5:
         self.decoder = [
             DecoderLayer(
                 norm(f"{name}.0"),
-                matrix(f"{name}.0.SelfAttention", "v"),
-                matrix(f"{name}.0.SelfAttention", "o"),
+                linear(f"{name}.0.SelfAttention", "v"),
+                linear(f"{name}.0.SelfAttention", "o"),
                 norm(f"{name}.1"),
-                matrix(f"{name}.1.EncDecAttention", "q"),
-                matrix(f"{name}.1.EncDecAttention", "k").unflatten(0, (self.heads, -1)),
-                matrix(f"{name}.1.EncDecAttention", "v").unflatten(0, (self.heads, -1)),
-                matrix(f"{name}.1.EncDecAttention", "o"),
+                linear(f"{name}.1.EncDecAttention", "q"),
+                by_head(f"{name}.1.EncDecAttention.k"),
+                by_head(f"{name}.1.EncDecAttention.v"),
+                linear(f"{name}.1.EncDecAttention", "o"),
                 feed_forward(f"{name}.2"),
             )
             for name in (f"decoder.block.{i}.layer" for i in range(depth))
@@ -144,7 +147,7 @@ class MT5:
         for layer in self.decoder:
             # A lone token attends to itself alone, whatever its query and key.
             value = _project(states, layer.self_norm, layer.self_value, self.eps)
-            states = states + linear(value, layer.self_output)
+            states = states + layer.self_output(value)
             # With one query, it is far cheaper to carry that through the key and value matrices
             # than to project every encoder state.
             query = _project(states, layer.cross_norm, layer.query, self.eps)

@@ -65,19 +65,18 @@ def scorer_setup(
 ) -> "Setup":
     import torch  # late, since a pool metric needs none
 
-    from winnow_mt.devices import default_device, resolve_precision
+    from winnow_mt.devices import default_device, resolve_dtype
     from winnow_mt.score.scorer import Setup
 
     torch.set_num_threads(threads)
-    device = default_device()
-    precision = resolve_precision(metric.precision, device, METRICS[metric.kind].half)
+    device, folder = default_device(), Path(snapshot.folder)
     return Setup(
-        folder=Path(snapshot.folder),
+        folder=folder,
         tokenizer=Path(snapshot.tokenizer),
         source=language(languages["source"]),
         target=language(languages["target"]),
         device=device,
-        dtype=getattr(torch, precision),
+        dtype=resolve_dtype(metric.precision, device, folder, METRICS[metric.kind].half),
         truncate=metric.overflow == "truncate",
         batch_tokens=batch_tokens or metric.batch_tokens,
     )
