@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .bootstrap/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo install lint test
+.PHONY: demo install lint test benchmark
 
 demo: install
 	$(BIN)/snakemake --cores all --quiet --rerun-incomplete
@@ -21,6 +21,9 @@ lint: install
 
 test: lint
 	$(BIN)/pytest
+
+benchmark: install
+	for name in scoring sampling selection cpu_preset quality; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(UV):
 	$(PYTHON) -m venv .bootstrap

@@ -5,7 +5,6 @@ WINNOW_TEST_DATA=DIR python benchmarks/quality.py
 
 import argparse
 import json
-import os
 import random
 import subprocess
 import sys
@@ -20,6 +19,7 @@ from sacrebleu import CHRF
 from winnow_mt import WORKFLOW
 from winnow_mt.formats.lines import read_lines
 from winnow_mt.tables import read_table
+from workload import data_folder
 
 
 def main() -> None:
@@ -27,11 +27,13 @@ def main() -> None:
     parser.add_argument("--segments", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0, help="of the choice of segments")
     arguments = parser.parse_args()
-    if "WINNOW_TEST_DATA" not in os.environ:
-        sys.exit("Skipped: WINNOW_TEST_DATA is not set")
-    data = Path(os.environ["WINNOW_TEST_DATA"]) / "wmt24"
-    sides = (read_lines(data / name)[1:] for name in ("sources/en-de.txt", "references/en-de.refA.txt"))
-    chosen = random.Random(arguments.seed).sample(list(zip(*sides, strict=True)), arguments.segments)
+    data = data_folder() / "wmt24"
+    sides = (
+        read_lines(data / name)[1:] for name in ("sources/en-de.txt", "references/en-de.refA.txt")
+    )
+    chosen = random.Random(arguments.seed).sample(
+        list(zip(*sides, strict=True)), arguments.segments
+    )
     sources, references = zip(*chosen, strict=True)
 
     with tempfile.TemporaryDirectory() as name:

@@ -21,17 +21,17 @@ rule sample:
 
 rule load:
     input:
-        source=lambda w: plan.testset_files(w.testset),
-        files=lambda w: plan.candidate_files(w.system, w.testset),
+        lambda w: plan.watched(plan.inputs(w.system, w.testset)),
     output:
         "results/{system}/{testset}/work/files.parquet",
     log:
         "logs/load/{system}/{testset}.log",
     params:
         testset=lambda w: plan.testset(w.testset).model_dump_json(),
+        files=lambda w: plan.candidate_files(w.system, w.testset),
         stamps=lambda w: plan.stamps(plan.inputs(w.system, w.testset)),
     shell:
-        "{WINNOW} step load --testset {params.testset:q} --files {input.files:q}"
+        "{WINNOW} step load --testset {params.testset:q} --files {params.files:q}"
         " --output {output:q} 2> {log:q}"
 
 

@@ -1,6 +1,6 @@
 rule segment:
     input:
-        lambda w: plan.testset_files(w.testset),
+        lambda w: plan.watched(plan.testset_files(w.testset)),
     output:
         "results/_shared/{testset}/paragraphs.parquet",
     log:
@@ -14,7 +14,7 @@ rule segment:
 
 rule assemble:
     input:
-        source=lambda w: plan.testset_files(w.testset),
+        source=lambda w: plan.watched(plan.testset_files(w.testset)),
         candidates="results/{system}/{testset}/candidates.parquet",
     output:
         translation="results/{system}/{testset}/translation.txt",

@@ -4,20 +4,19 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
-from channel import Send, serve
 from comet import load_from_checkpoint
+
+from channel import Send, serve
 
 
 def work(settings: dict[str, Any], messages: Iterator[Any], send: Send) -> None:
     model = load_from_checkpoint(settings["checkpoint"])
-    if settings.get("half"):
-        model.half()
     for rows in messages:
         prediction = model.predict(
             rows,
-            batch_size=settings.get("batch_size", 16),
+            batch_size=4,
             gpus=int(torch.cuda.is_available()),
-            num_workers=settings.get("workers", 0),
+            num_workers=0,
             progress_bar=False,
         )
         send({"scores": prediction.scores})

@@ -11,6 +11,7 @@ QUEUE_FACTOR = 3
 
 def work(settings: dict[str, Any], messages: Iterator[Any], send: Send) -> None:
     from vllm import LLM, SamplingParams
+    from vllm.inputs import tokens_input
     from vllm.sampling_params import RequestOutputKind
 
     engine = LLM(**settings["engine"]).llm_engine
@@ -40,8 +41,7 @@ def work(settings: dict[str, Any], messages: Iterator[Any], send: Send) -> None:
                 detokenize=False,
                 output_kind=RequestOutputKind.FINAL_ONLY,
             )
-            prompt = {"prompt_token_ids": request["prompt"]}
-            engine.add_request(str(request["id"]), prompt, parameters)
+            engine.add_request(str(request["id"]), tokens_input(request["prompt"]), parameters)
             queued += request["count"]
         while queued > (0 if request is None else capacity):
             step()

@@ -87,7 +87,7 @@ def locate(name: str, revision: str | None, cache: Path, weights: bool = True) -
             raise WinnowError(f"{name} holds no model weights")
         return folder, _folder_revision(folder, cache)
     for patterns in WEIGHTS if weights else [()]:
-        with redirect_stderr(sys.stdout):  # the hub's progress bars
+        with redirect_stderr(sys.stdout if sys.stdout.isatty() else sys.stderr):  # the hub's bars
             folder = Path(_download(name, revision, SETTINGS + patterns))
         if not weights or _matching(folder, patterns):
             return folder, folder.name

@@ -1,5 +1,6 @@
 """Progress goes to standard output: rules send standard error, and libraries' noise, to the log."""
 
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -15,9 +16,9 @@ def progress(label: str, total: int, unit: str) -> Iterator[Callable[[int], obje
     """Yield a function that counts finished work: as a bar on a terminal, else as rare lines."""
     layout = "{desc}: {percentage:3.0f}% {bar} {n}/{total} {unit}, {elapsed} gone, {remaining} left"
     if sys.stdout.isatty():
-        with tqdm(
-            desc=label, total=total, unit=unit, file=sys.stdout, bar_format=layout, smoothing=0
-        ) as bar:
+        columns, rows = shutil.get_terminal_size()  # tqdm hides on a terminal that has no size
+        options = {"ncols": columns, "nrows": rows, "bar_format": layout, "smoothing": 0}
+        with tqdm(desc=label, total=total, unit=unit, file=sys.stdout, **options) as bar:
             yield bar.update
         return
 

@@ -20,6 +20,7 @@ ABBREVIATION = re.compile(
 )
 CLAUSE = re.compile(r"(?:[,;:](?=\s)|[、，；：])(\s*+)(?=\S)")
 WORD = re.compile(r"\s+")
+CHARACTER = re.compile(r"(?<=\S)(?=\S)")
 WRAPPED_WIDTHS = range(40, 121)
 
 
@@ -50,11 +51,18 @@ def sentence_breaks(text: str) -> list[Span]:
     return sorted(set(spans))
 
 
-def small_breaks(text: str) -> Iterator[list[Span]]:
-    """Ever worse places to divide one sentence: clauses, words, characters."""
-    yield [match.span(1) for match in CLAUSE.finditer(text)]
-    yield [match.span() for match in WORD.finditer(text)]
-    yield [(index, index) for index in range(1, len(text))]
+def _character_breaks(text: str) -> list[Span]:
+    return [match.span() for match in CHARACTER.finditer(text)]
+
+
+def small_break(text: str, position: float, reach: float) -> Span:
+    """A break inside a sentence: between clauses within `reach`, or else words, or characters."""
+    clauses = [match.span(1) for match in CLAUSE.finditer(text)]
+    words = [match.span() for match in WORD.finditer(text)]
+    for spans in (clauses, words):
+        if near := [span for span in spans if abs(span[0] - position) <= reach]:
+            return nearest(near, position)
+    return nearest(words + _character_breaks(text), position)
 
 
 def nearest(spans: list[Span], position: float) -> Span:
@@ -64,12 +72,9 @@ def nearest(spans: list[Span], position: float) -> Span:
 def middle_break(text: str) -> Span:
     """The best place to halve a stripped text of two or more characters."""
     middle = len(text) / 2
-
-    def central(spans: list[Span]) -> list[Span]:
-        return [span for span in spans if abs(span[0] - middle) <= middle / 2]
-
-    spans = central(line_breaks(text)) or sentence_breaks(text)
-    return nearest(spans or next(filter(None, map(central, small_breaks(text)))), middle)
+    lines = [span for span in line_breaks(text) if abs(span[0] - middle) <= middle / 2]
+    spans = lines or sentence_breaks(text)
+    return nearest(spans, middle) if spans else small_break(text, middle, middle / 2)
 
 
 def divide(text: str, spans: list[Span]) -> list[tuple[str, str]]:
@@ -97,9 +102,9 @@ def _wrap_like(line: str, original: str) -> str:
     ends = list(accumulate(len(row) + 1 for row in original.split("\n")))[:-1]
     if not ends:
         return line
-    _, words, characters = small_breaks(line)
+    words = [match.span() for match in WORD.finditer(line)]
     # A line with few spaces is in a script without them, which wraps anywhere.
-    spans = words if len(words) >= max(len(ends), len(line) / 25) else characters
+    spans = words if len(words) >= max(len(ends), len(line) / 25) else _character_breaks(line)
     if len(spans) < len(ends):
         return line
     chosen, index = [], 0

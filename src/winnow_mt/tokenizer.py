@@ -11,6 +11,7 @@ import tokenizers
 
 from winnow_mt.errors import WinnowError
 
+UNKNOWN = "<unk>"
 SEAM = "\ufdd0"  # a Unicode noncharacter, reserved for a program's own use
 
 
@@ -82,6 +83,12 @@ class Tokenizer:
     def decode(self, sequences: Sequence[Sequence[int]]) -> list[str]:
         """Control tokens stay visible, for the checks to find."""
         return self._backend.decode_batch(sequences, skip_special_tokens=False)
+
+    def unknown(self, text: str) -> list[str]:
+        """The stretches of a text that the vocabulary cannot spell."""
+        encoding, unknown = self._backend.encode(text), self.token_id(UNKNOWN)
+        spans = zip(encoding.ids, encoding.offsets, strict=True)
+        return [text[start:end] for index, (start, end) in spans if index == unknown]
 
     def token_id(self, token: str) -> int | None:
         return self._backend.token_to_id(token)

@@ -78,6 +78,10 @@ class Plan:
     def inputs(self, system: str, testset: str) -> list[str]:
         return self.testset_files(testset) + self.candidate_files(system, testset)
 
+    def watched(self, files: Iterable[str]) -> list[str]:
+        """Users' files as a rule's input. Snakemake would take braces in a name for a wildcard."""
+        return [file for file in files if "{" not in file]
+
     def stamps(self, files: Iterable[str]) -> list[str]:
         """Digests of users' files: by its time alone, an older file put in place goes unseen."""
         return [_stamp(file) for file in files if not file.startswith(DOWNLOADS)]

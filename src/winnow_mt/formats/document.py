@@ -26,14 +26,13 @@ class Document:
         layout: list[str] = []
         for line, block, ending in blocks:
             if text := block.strip():
-                margin = block[: len(block) - len(block.lstrip())]
+                start = len(block) - len(block.lstrip())
                 # Ideographic spaces are the source language's typography, not layout.
-                layout += [character for character in margin if character in " \t\n"]
-                paragraphs.append(Paragraph(text, line, "".join(layout)))
-                layout = ["\n" * block.count("\n", len(margin) + len(text))]
+                before = "".join(layout) + block[:start].rstrip("\u3000")
+                paragraphs.append(Paragraph(text, line, before))
+                layout = [block[start + len(text) :], ending]
             else:
-                layout.append("\n" * block.count("\n"))
-            layout.append(ending)
+                layout += [block, ending]
         return cls(paragraphs, "".join(layout))
 
     def fill(self, translations: Iterable[str]) -> str:

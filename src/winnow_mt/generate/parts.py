@@ -55,7 +55,7 @@ def join(translations: Iterable[tuple[str, str]], space: str) -> str:
     pieces: list[str] = []
     for gap, text in translations:
         if text and pieces:
-            pieces.append("\n" + gap.rpartition("\n")[2].strip("\u3000") if "\n" in gap else space)
+            pieces.append(gap[gap.index("\n") :].rstrip("\u3000") if "\n" in gap else space)
         if text:
             pieces.append(text)
     return "".join(pieces)

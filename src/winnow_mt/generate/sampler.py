@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import pyarrow as pa
 
@@ -15,6 +16,7 @@ from winnow_mt.progress import progress
 from winnow_mt.select.wording import is_untranslatable
 from winnow_mt.sentences import rewrap, unwrap
 from winnow_mt.store import Store
+from winnow_mt.tokenizer import UNKNOWN
 
 BLOCK = pa.list_(pa.struct({"text": pa.string(), "tokens": pa.int32(), "truncated": pa.bool_()}))
 SEEDS = 2**31  # CTranslate2 takes 32 bits, which leaves room for every block's offset
@@ -60,10 +62,7 @@ class Sampler:
                 for parts in layouts
             ]
         size = self.decoding.greedy + self.decoding.samples
-        return [
-            [(part, _rewrapped(samples[part.source][:size], part)) for part in parts]
-            for parts in layouts
-        ]
+        return [[(part, samples[part.source][:size]) for part in parts] for parts in layouts]
 
     def _revised(self, part: Part, samples: list[Sample]) -> list[Part]:
         if not self.decoding.resplit:
@@ -89,12 +88,22 @@ class Sampler:
         blocks = self.store.get(requests)
         blocks |= self._generate({key: r for key, r in requests.items() if key not in blocks})
         for source, own_keys in keys.items():
-            samples[source] = [
-                {**sample, "text": tidy(normalise(sample["text"]))}  # type: ignore[typeddict-item]
-                for key in own_keys
-                for sample in blocks[key]
-            ]
+            drawn = [sample for key in own_keys for sample in blocks[key]]
+            samples[source] = self._restored(drawn, source)
         return samples
+
+    def _restored(self, samples: list[Sample], source: str) -> list[Sample]:
+        """Give back what the model could not see: characters outside its vocabulary, and wraps."""
+        unknown, is_wrapped = self.prompter.tokenizer.unknown(source), unwrap(source) != source
+
+        @cache
+        def restore(text: str) -> str:
+            if unknown and len(pieces := text.split(UNKNOWN)) == len(unknown) + 1:
+                text = "".join(a + b for a, b in zip(pieces, [*unknown, ""], strict=True))
+            text = tidy(normalise(text))
+            return rewrap(text, source) if is_wrapped else text
+
+        return [{**sample, "text": restore(sample["text"])} for sample in samples]
 
     def _generate(self, requests: dict[str, Request]) -> dict[str, list[Sample]]:
         if not requests:
@@ -107,9 +116,3 @@ class Sampler:
                 add({keys[index]: block})
                 advance(len(block))
         return blocks
-
-
-def _rewrapped(samples: list[Sample], part: Part) -> list[Sample]:
-    if unwrap(part.source) == part.source:
-        return samples
-    return [{**sample, "text": rewrap(sample["text"], part.source)} for sample in samples]

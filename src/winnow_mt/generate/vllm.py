@@ -20,7 +20,6 @@ class Engine:
             "max_model_len": setup.max_length,
             "tensor_parallel_size": setup.tensor_parallel,
             "enable_prefix_caching": True,
-            "disable_cascade_attn": True,  # it has corrupted outputs that share a prefix
             "generation_config": "vllm",  # not the model's sampling defaults
             "skip_tokenizer_init": True,
             **setup.engine_args,

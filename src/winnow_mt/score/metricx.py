@@ -23,12 +23,10 @@ def metricx_input(pair: Pair) -> str:
 class MetricX(Scorer):
     limit = 1535  # upstream keeps 1,536 ids, then drops the closing one
 
-    def __init__(self, setup: Setup, weights: Checkpoint | None = None) -> None:
+    def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.tokenizer = Tokenizer(setup.tokenizer)
-        weights = weights or Checkpoint(
-            setup.folder, read_tensors(setup.folder), setup.device, setup.dtype
-        )
+        weights = Checkpoint(setup.folder, read_tensors(setup.folder), setup.device, setup.dtype)
         self.model = MT5(read_json(setup.folder / "config.json"), weights, self.kernels)
         # The config's tie_word_embeddings is not to be trusted: transformers 5 sets it on saving,
         # and may drop or overwrite the output matrix, which in mT5 is separate.
@@ -45,4 +43,5 @@ class MetricX(Scorer):
         return self.model(Packed([tokens.ids for tokens in batch], self.setup.device))
 
     def head(self, *vectors: Tensor) -> Tensor:
-        return (vectors[0] @ self.readout).clamp(0, 25)
+        logits = vectors[0] @ self.readout
+        return logits.clamp(0, 25).where(logits.isfinite(), logits)  # hide no overflow

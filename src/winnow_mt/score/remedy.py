@@ -36,15 +36,13 @@ def remedy_prompt(pair: Pair, source_language: Language, target_language: Langua
 
 
 class Remedy(Scorer):
-    def __init__(self, setup: Setup, weights: Checkpoint | None = None) -> None:
+    def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.tokenizer = Tokenizer(setup.tokenizer)
         if not self.tokenizer.has_chat_template:
             raise WinnowError(f"{setup.tokenizer} has no chat template, which ReMedy needs")
         config = read_json(setup.folder / "config.json")
-        weights = weights or Checkpoint(
-            setup.folder, read_tensors(setup.folder), setup.device, setup.dtype
-        )
+        weights = Checkpoint(setup.folder, read_tensors(setup.folder), setup.device, setup.dtype)
         self.model = Gemma2(config, weights, self.kernels)
         self.readout = weights.exact("score.weight")[0]
         self.limit = min(MAX_TOKENS, config["sliding_window"])

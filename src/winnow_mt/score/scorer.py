@@ -55,10 +55,11 @@ class Scorer(ABC):
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
-        self.is_on_gpu = setup.device.type == "cuda"
-        default = self.gpu_batch_tokens if self.is_on_gpu else CPU_BATCH_TOKENS
+        is_on_gpu = setup.device.type == "cuda"
+        default = self.gpu_batch_tokens if is_on_gpu else CPU_BATCH_TOKENS
         self.batch_tokens = setup.batch_tokens or default
         self.kernels = Kernels()
+        self.may_compile = is_on_gpu  # on a CPU, the products take nearly all the time
 
     @abstractmethod
     def encode(self, pairs: Sequence[Pair]) -> Sequence[tuple[Tokens, ...]]:
@@ -96,7 +97,7 @@ class Scorer(ABC):
                 scores = self._run(prepared)
                 self._require_finite(scores, chunk)
                 seconds_left = (time.monotonic() - started) * (len(chunks) - done)
-                if self.is_on_gpu and seconds_left > COMPILE_SECONDS:
+                if self.may_compile and seconds_left > COMPILE_SECONDS:
                     self.kernels.is_compiling = True
                 yield dict(zip(chunk, scores.tolist(), strict=True))
 
@@ -144,9 +145,11 @@ class Scorer(ABC):
     @torch.inference_mode()
     def _run(self, chunk: Chunk) -> NDArray[np.float64]:
         vectors = self._embed_all(chunk.inputs)
-        windows = torch.from_numpy(chunk.windows).to(self.setup.device)
+        # Texts that differ but tokenise alike must tie exactly, not up to rounding.
+        distinct, inverse = np.unique(chunk.windows, axis=0, return_inverse=True)
+        windows = torch.from_numpy(distinct).to(self.setup.device)
         heads = [self.head(*vectors[rows].unbind(1)) for rows in windows.split(4096)]
-        scores = torch.cat(heads).cpu().numpy()
+        scores = torch.cat(heads).cpu().numpy()[inverse]
         total = np.bincount(chunk.owners, scores * chunk.lengths)
         return total / np.bincount(chunk.owners, chunk.lengths)
 

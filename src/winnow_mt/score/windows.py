@@ -1,14 +1,15 @@
 """Halving a pair that is too long for a scorer, at corresponding places in its texts."""
 
+from bisect import bisect
+
 from winnow_mt.score import Pair
 from winnow_mt.sentences import (
     Span,
     divide,
     line_breaks,
     middle_break,
-    nearest,
     sentence_breaks,
-    small_breaks,
+    small_break,
 )
 
 TOLERANCE = 0.2  # of a text's length: how far a translation may drift from its source
@@ -36,17 +37,31 @@ def halve(pair: Pair) -> tuple[Pair, Pair]:
 
 
 def _counterpart(text: str, source: str, cut: Span) -> Span:
-    """The break in `text` that best matches the break `cut` in `source`."""
-    position = cut[0] / len(source) * len(text)
+    """The break in `text` that best matches the break `cut` in `source`, judging by lengths."""
+    ratio = len(text) / len(source)
+    position = cut[0] * ratio
 
     def is_near(span: Span) -> bool:
         return abs(span[0] - position) <= max(1, TOLERANCE * len(text))
 
-    for breaks in (line_breaks, sentence_breaks):
-        ours, theirs = breaks(text), breaks(source)
-        if len(ours) == len(theirs) and cut in theirs and is_near(span := ours[theirs.index(cut)]):
-            return span
+    ours, theirs = line_breaks(text), line_breaks(source)
+    if len(ours) == len(theirs) and cut in theirs and is_near(span := ours[theirs.index(cut)]):
+        return span
+
+    ours, ends = sentence_breaks(text), [start for start, _ in sentence_breaks(source)]
+    before = max((end for end in ends if end < cut[0]), default=0)
+    after = min((end for end in ends if end > cut[0]), default=len(source))
+    edges = [0, *(start for start, _ in ours), len(text)]
+
+    def distance(point: float) -> float:
+        index = bisect(edges, point)
+        return min(abs(edge - point) for edge in edges[max(0, index - 1) : index + 1])
+
+    def misfit(span: Span) -> float:
+        """A good break is where expected, between sentences of the expected lengths."""
+        neighbours = (span[0] + (end - cut[0]) * ratio for end in (before, after))
+        return abs(span[0] - position) + sum(map(distance, neighbours))
+
     if near := [*filter(is_near, ours)]:
-        return nearest(near, position)
-    near = next(filter(None, ([*filter(is_near, spans)] for spans in small_breaks(text))))
-    return nearest(near, position)
+        return min(near, key=misfit)
+    return small_break(text, position, TOLERANCE * len(text))

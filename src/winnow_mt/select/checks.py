@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from winnow_mt.formats.document import tidy
 from winnow_mt.languages import Language
 from winnow_mt.select.commentary import has_commentary
 from winnow_mt.select.loops import longest_loop
@@ -23,7 +24,7 @@ class Checker:
         self.source = source
         self.wording = Wording(source, source_language, target_language)
         self.target_language = target_language
-        self.newlines = source.count("\n")
+        self.newlines = tidy(source).count("\n")
 
     def flaw(self, text: str, is_truncated: bool, checks: tuple[str, ...]) -> str | None:
         """The first of `checks` that `text` fails."""
@@ -61,7 +62,7 @@ class Checker:
         return has_commentary(text, self.source, self.target_language)
 
     def has_other_lines(self, text: str) -> bool:
-        return text.count("\n") != self.newlines
+        return text.count("\n") not in (self.newlines, self.source.count("\n"))
 
 
 CHECKS = {

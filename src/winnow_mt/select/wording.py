@@ -21,6 +21,7 @@ UNSPACED_RUN = regex.compile(rf"[{UNSPACED}]{{2,5}}")
 LATIN_WORD = regex.compile(r"\p{Latn}+")
 HAN = regex.compile(r"\p{Hani}")
 KANA = re.compile("[ぁ-ゖァ-ヺ]")
+TITLE = re.compile("[《「『“]([^》」』”]{1,12})[》」』”]")
 LETTERS_PER_HAN = 3  # what a Chinese character says, in letters of an alphabet
 COPIED_SHARE = 0.8
 MAX_PROBES = 24
@@ -95,7 +96,8 @@ class Wording:
         runs = self.foreign.findall(prose)
         if self.target.base in ("zh", "yue"):
             # Japanese is half Chinese characters, so a lesser share of kana gives it away.
-            kana = len(KANA.findall(prose))
+            unquoted = TITLE.sub(lambda title: "" if title[1] in self.source else title[0], prose)
+            kana = len(KANA.findall(unquoted))
             if kana >= 3 and kana > 0.3 * len(native):
                 return True
         latin = [run for run in runs if LATIN_WORD.fullmatch(run)]
@@ -118,4 +120,4 @@ class Wording:
         alien = len(han) - _encodable(han, encoding)
         if encoding == "cp932":  # only names and headings go without kana
             return len(han) > 30 or (alien > 0 and len(han) > 4)
-        return alien >= 3 and alien > 0.15 * len(han)
+        return alien >= 2 and alien > 0.12 * len(han)

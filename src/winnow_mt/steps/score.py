@@ -1,3 +1,4 @@
+import os
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -39,6 +40,8 @@ def score(
     elif model is None:
         raise WinnowError(f"{name} needs a model: give the output of the fetch step")
     else:
+        # PyTorch's default is a temporary folder, which the next node or day would not have.
+        os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(store.absolute() / "kernels"))
         snapshot = Snapshot.read(model)
         setup = scorer_setup(metric, snapshot, settings, threads, batch_tokens)
         identity |= snapshot.identity | {"overflow": metric.overflow, "precision": str(setup.dtype)}

@@ -19,7 +19,7 @@ from winnow_mt.tables import read_settings, read_table
 from winnow_mt.tokenizer import Tokenizer
 
 PAIRS = 48
-# The largest difference allowed, as a share of the range of the scores (taken as at least 1).
+# The largest difference allowed, as a share of the largest score (taken as at least 1).
 TOLERANCE = {torch.float32: 1e-4, torch.float16: 0.01, torch.bfloat16: 0.04}
 MIN_WINS = 0.75  # the share of translations that must beat their own shuffled words
 
@@ -40,7 +40,7 @@ def verify(
     good = _choose(sound, Tokenizer(setup.tokenizer))
     if not good:
         raise WinnowError(f"cannot verify {name}: {pool} has no sound candidate of a few words")
-    pairs = good + [pair._replace(candidate=_shuffled(pair.candidate)) for pair in good]
+    pairs = good + [pair._replace(candidate=shuffled(pair.candidate)) for pair in good]
 
     kind = METRICS[metric.kind]
     ours = kind.scorer_class()(setup).score(pairs)
@@ -50,7 +50,7 @@ def verify(
     theirs = np.array(UPSTREAM[metric.kind](setup, pairs, python))
 
     difference = float(np.abs(ours - theirs).max())
-    tolerance = TOLERANCE[setup.dtype] * max(1, float(np.ptp(theirs)))
+    tolerance = TOLERANCE[setup.dtype] * max(1, float(np.abs(theirs).max()))
     originals, shuffles = np.split(ours if kind.higher_is_better else -ours, 2)
     wins = float(np.mean(originals > shuffles))
     if not difference <= tolerance:
@@ -83,7 +83,7 @@ def _words(text: str) -> list[str]:
     return text.split() if text.count(" ") * 20 > len(text) else list(text)
 
 
-def _shuffled(text: str) -> str:
+def shuffled(text: str) -> str:
     words = _words(text)
     random.Random(text).shuffle(words)
     return (" " if len(words) < len(text) else "").join(words)

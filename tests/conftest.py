@@ -1,0 +1,105 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+
+from project import Project
+from winnow_mt import WORKFLOW
+from winnow_mt.environments import build_environment
+from winnow_mt.languages import language
+from winnow_mt.models import locate
+from winnow_mt.score import METRICS
+from winnow_mt.score.scorer import Setup
+
+RESOURCES = WORKFLOW / "resources"  # environments and converted models outlast a test run
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def hub_fixture(name):
+    return pytest.fixture(scope="session")(lambda: locate(name, None, RESOURCES)[0])
+
+
+t5 = hub_fixture("google-t5/t5-small")
+flan = hub_fixture("google/flan-t5-small")
+smollm = hub_fixture("HuggingFaceTB/SmolLM2-135M-Instruct")
+xlmr = hub_fixture("FacebookAI/xlm-roberta-base")
+minilm = hub_fixture("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if "WINNOW_TEST_DATA" not in os.environ:
+        pytest.skip("WINNOW_TEST_DATA is not set")
+    return Path(os.environ["WINNOW_TEST_DATA"])
+
+
+@pytest.fixture
+def cache(tmp_path):
+    """An empty store, beside the shared environments and converted models."""
+    folder = tmp_path / "cache"
+    folder.mkdir()
+    for name in ("envs", "ctranslate2"):
+        (RESOURCES / name).mkdir(parents=True, exist_ok=True)
+        (folder / name).symlink_to(RESOURCES / name)
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path, cache):
+    return Project(tmp_path, cache)
+
+
+@pytest.fixture(scope="session")
+def comet_python():
+    return build_environment("comet", RESOURCES)
+
+
+@pytest.fixture(scope="session")
+def standin(request, tmp_path_factory):
+    """A function from a metric's kind to the folder of a checkpoint, built on first use."""
+    import standins
+
+    root, get = tmp_path_factory.mktemp("standins"), request.getfixturevalue
+
+    def build(kind):
+        folder = root / kind
+        if kind == "similarity":
+            return get("minilm")
+        if folder.exists():
+            return folder
+        if kind == "metricx":
+            standins.metricx(folder, None, flan=get("flan"))
+            for name in ("spiece.model", "tokenizer_config.json"):  # mT5 has no tokenizer.json
+                shutil.copy(get("flan") / name, folder)
+        elif kind == "remedy":
+            # Large logits and a low cap, so that soft-capping changes the scores.
+            capped = {"initializer_range": 0.2, "attn_logit_softcapping": 3.0}
+            shape = standins.gemma_shape(64, 128, 4, 3, 16)
+            standins.remedy(folder, get("xlmr"), shape, shard_size="10MB", **capped)
+        else:
+            standins.comet(kind, folder, get("xlmr"), get("comet_python"))
+        return folder
+
+    yield build
+    shutil.rmtree(root)
+
+
+@pytest.fixture(scope="session")
+def setup_for(standin, xlmr):
+    def setup(kind, folder=None, dtype=torch.float32, **settings):
+        folder = folder or standin(kind)
+        tokenizer = xlmr if kind in ("kiwi", "comet") else standin(kind)
+        languages = language("en"), language("de")
+        return Setup(folder, tokenizer, *languages, torch.device("cpu"), dtype, **settings)
+
+    return setup
+
+
+@pytest.fixture(scope="session")
+def scorer_for(setup_for):
+    return lambda kind, **settings: METRICS[kind].scorer_class()(setup_for(kind, **settings))

@@ -1,0 +1,50 @@
+"""A working directory in which the tests run Snakemake."""
+
+import json
+import re
+import subprocess
+import sys
+from collections import Counter
+
+from texts import ENGLISH
+from winnow_mt import WORKFLOW
+from winnow_mt.tables import read_table
+
+RESULTS = "results/demo/text"
+
+
+class Project:
+    def __init__(self, folder, cache):
+        self.folder, self.cache = folder, cache
+        self.config = {
+            "preset": "demo",
+            "cache": str(cache),
+            "testsets": {"text": {"path": "text.txt", "source": "en", "target": "de"}},
+            "generators": {"t5": {}},
+            "systems": {"demo": {"metrics": ["consensus"]}},
+        }
+        self.system = self.config["systems"]["demo"]
+        self.write("text.txt", ENGLISH[:4])
+
+    def write(self, name, paragraphs):
+        (self.folder / name).write_text("\n\n".join(paragraphs) + "\n")
+
+    def run(self, *arguments, succeeds=True):
+        """The number of jobs of each rule."""
+        (self.folder / "config.json").write_text(json.dumps(self.config))
+        command = [sys.executable, "-m", "snakemake", "-s", WORKFLOW / "Snakefile", *arguments]
+        command += ["--configfile", "config.json"]
+        self.last = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        output = self.last.stdout + self.last.stderr
+        assert (self.last.returncode == 0) == succeeds, output
+        return Counter(re.findall(r"^(?:local)?rule (\w+):", output, re.M))
+
+    def stored(self, kind):
+        return sum(len(read_table(path)) for path in self.cache.glob(f"store/{kind}/*/*.parquet"))
+
+    def candidates(self):
+        table = read_table(self.folder / RESULTS / "candidates.parquet")
+        return table.sort_by([(key, "ascending") for key in ("paragraph", "part", "candidate")])
+
+    def translation(self):
+        return (self.folder / RESULTS / "translation.txt").read_text()
