@@ -60,7 +60,7 @@ def test_a_fault_in_the_fast_path_fails(verifying, standin, tmp_path, monkeypatc
     project.run(pool, model)
     attend = gemma2._attend
     monkeypatch.setattr(
-        gemma2, "_attend", lambda qkv, tile, shape: attend(qkv, tile, shape._replace(softcap=1e4))
+        gemma2, "_attend", lambda qkv, tile, shape: attend(qkv, tile, shape._replace(softcap=50))
     )
     metric = Metric(**project.config["metrics"]["remedy"])
     with pytest.raises(WinnowError, match="differs from upstream"):

@@ -51,7 +51,7 @@ class Segment(NamedTuple):
 class Tile(NamedTuple):
     queries: Tensor  # [segments, queries]: token indices; padding repeats the last
     keys: Tensor  # [segments, keys]
-    is_hidden: Tensor  # [segments, queries, keys]
+    mask: Tensor  # [segments, queries, keys]: 0, or minus infinity
 
 
 def _norm(states: Tensor, weight: Tensor, eps: float) -> Tensor:
@@ -74,8 +74,10 @@ def _attend(qkv: Tensor, tile: Tile, shape: Shape) -> Tensor:
     query = qkv[:, : shape.heads][tile.queries].unflatten(2, (shape.kv_heads, -1))
     key, value = qkv[:, shape.heads :][tile.keys].chunk(2, 2)
     logits = torch.einsum("sqhgd,skhd->shgqk", query, key).float()
-    logits = (logits * (shape.scale / shape.softcap)).tanh_().mul_(shape.softcap)
-    weights = logits.masked_fill_(tile.is_hidden[:, None, None], -math.inf).softmax(-1)
+    # cap * tanh(x / cap) is 2 cap * sigmoid(2 x / cap) less a constant, which softmax ignores.
+    # On some CPUs sigmoid is ten times as fast as tanh.
+    capped = logits.mul_(2 * shape.scale / shape.softcap).sigmoid_()
+    weights = torch.add(tile.mask[:, None, None], capped, alpha=2 * shape.softcap).softmax(-1)
     return torch.einsum("shgqk,skhd->sqhgd", weights.to(qkv.dtype), value).flatten(2)
 
 
@@ -108,7 +110,7 @@ def _tile(segments: list[Segment], device: torch.device) -> Tile:
     own = (columns - prefix_length).minimum(length - 1)
     keys = torch.where(columns < prefix_length, prefix_start + columns, start + own)
     is_hidden = columns.to(device) > (prefix_length + rows).to(device)[:, :, None]
-    return Tile((start + rows).to(device), keys.to(device), is_hidden)
+    return Tile((start + rows).to(device), keys.to(device), torch.where(is_hidden, -math.inf, 0.0))
 
 
 class Gemma2:
