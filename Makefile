@@ -6,8 +6,10 @@ BIN := .venv/bin
 .PHONY: demo install lint test benchmark
 
 demo: install
-	$(BIN)/snakemake --cores all --quiet --rerun-incomplete
-	@echo "The translation of examples/harvest.en.txt is results/demo/example/translation.txt"
+	$(BIN)/snakemake --cores all --quiet all --rerun-incomplete
+	@echo; cat results/report.txt
+	@echo "Translation of examples/harvest.en.txt: results/demo/example/translation.txt"
+	@echo "Report: $(CURDIR)/results/report.html"
 
 install: $(UV)
 	$(UV) sync --frozen --python $(PYTHON)

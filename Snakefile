@@ -1,4 +1,4 @@
-# Winnow: segment, sample, score, select, assemble. docs/config.md says how to configure it.
+# Winnow: segment, sample, score, select, assemble, evaluate. docs/config.md says how to configure it.
 
 import json
 import re
@@ -6,7 +6,8 @@ import re
 from snakemake.utils import available_cpu_count, min_version
 
 from winnow_mt import WORKFLOW
-from winnow_mt.workflow import WINNOW, Plan
+from winnow_mt.workflow.evaluation import EvaluationPlan
+from winnow_mt.workflow.plan import WINNOW, Plan
 
 min_version("9.27")
 
@@ -15,6 +16,7 @@ if workflow.resource_settings.cores is None and workflow.resource_settings.nodes
     workflow.resource_settings.cores = workflow.global_resources["_cores"] = available_cpu_count()
 
 plan = Plan(config)
+evaluation = EvaluationPlan(plan)
 settings = plan.config
 
 
@@ -35,12 +37,19 @@ include: "rules/segment.smk"
 include: "rules/generate.smk"
 include: "rules/score.smk"
 include: "rules/select.smk"
+include: "rules/evaluate.smk"
+
+
+rule translations:
+    input:
+        [path for name in settings.testsets for path in evaluation.translations(name).values()],
 
 
 rule all:
     default_target: True
     input:
-        plan.translations(),
+        rules.translations.input,
+        "results/report.html",
 
 
 rule verify:

@@ -41,7 +41,15 @@ def main() -> None:
         (folder / "source.txt").write_text("\n".join(sources) + "\n", encoding="utf-8")
         testset = {"path": "source.txt", "source": "en", "target": "de", "format": "lines"}
         (folder / "config.json").write_text(json.dumps({"testsets": {"wmt24": testset}}))
-        command = [sys.executable, "-m", "snakemake", "-s", WORKFLOW / "Snakefile", "--quiet"]
+        command = [
+            sys.executable,
+            "-m",
+            "snakemake",
+            "-s",
+            WORKFLOW / "Snakefile",
+            "translations",
+            "--quiet",
+        ]
         started = time.monotonic()
         subprocess.run([*command, "--configfile", "config.json"], cwd=folder, check=True)
         print(f"The workflow took {time.monotonic() - started:.0f} s")

@@ -11,7 +11,7 @@ from winnow_mt import WORKFLOW
 from winnow_mt.formats.lines import read_lines
 from winnow_mt.generate.ctranslate2 import Engine
 from winnow_mt.generate.engine import Request, Setup
-from winnow_mt.generate.prompts import Prompter
+from winnow_mt.generate.prompts import LocalPrompter
 from winnow_mt.languages import language
 from winnow_mt.steps.fetch import ModelSource, fetch_snapshot
 from workload import data_folder
@@ -69,7 +69,7 @@ def main() -> None:
     for name, count in MODELS.items():
         folder = Path(fetch_snapshot(ModelSource(model=name), WORKFLOW / "resources").folder)
         template = "translate English to German: $source"
-        prompter = Prompter(folder, template, None, language("en"), language("de"), MAX_TOKENS)
+        prompter = LocalPrompter(folder, template, None, language("en"), language("de"), MAX_TOKENS)
         prompts = [prompter.prompt(sentence) for sentence in sentences[:count]]
         for top_k in (256, 0):
             theirs = max(peer(name, prompter, prompts, top_k, size) for size in (1, 4))

@@ -8,3 +8,11 @@ metrics:
   remedy: {kind: remedy, model: ShaomuTan/ReMedy-9B-24}
   similarity: {kind: similarity, model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2}
   consensus: {kind: consensus}
+
+  # For evaluation.
+  bleu: {kind: bleu, reference: true}
+  chrf: {kind: chrf, reference: true}
+  chrf++: {kind: chrf, reference: true, word_order: 2}
+  metricx-xl-ref: {kind: metricx, model: google/metricx-24-hybrid-xl-v2p6-bfloat16, reference: true}
+  kiwi-xl: {kind: unbabel, model: Unbabel/wmt23-cometkiwi-da-xl}  # gated, CC BY-NC-SA
+  xcomet-xl: {kind: unbabel, model: Unbabel/XCOMET-XL, reference: true}  # CC BY-NC-SA

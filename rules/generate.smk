@@ -1,7 +1,7 @@
 rule sample:
     input:
         paragraphs="results/_shared/{testset}/paragraphs.parquet",
-        model="resources/generators/{generator}.json",
+        model=lambda w: plan.generator_model(w.generator),
         environment=lambda w: plan.generator_environment(w.generator),
     output:
         "results/_shared/{testset}/samples/{generator}/{shard}.parquet",
@@ -10,13 +10,15 @@ rule sample:
     threads: workflow.cores  # a model has the machine, and so its GPUs, to itself
     resources:
         tensor_parallel=lambda w: settings.generators[w.generator].tensor_parallel,
+        concurrency=lambda w: settings.generators[w.generator].concurrency,
     params:
         generator=lambda w: plan.generator(w.generator),
     shell:
         "{WINNOW} step sample --paragraphs {input.paragraphs:q} --shard {wildcards.shard}"
         " --name {wildcards.generator:q} --generator {params.generator:q} --model {input.model:q}"
         " --environment {input.environment:q} --store {settings.store:q} --threads {threads}"
-        " --tensor-parallel {resources.tensor_parallel} --output {output:q} 2> {log:q}"
+        " --tensor-parallel {resources.tensor_parallel} --concurrency {resources.concurrency}"
+        " --output {output:q} 2> {log:q}"
 
 
 rule load:

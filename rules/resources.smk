@@ -3,15 +3,15 @@
 
 rule download:
     output:
-        "resources/testsets/{testset}",
+        directory("resources/testsets/{testset}"),
     log:
         "logs/download/{testset}.log",
     priority: 2
     localrule: True
     params:
-        url=lambda w: settings.testsets[w.testset].path,
+        testset=lambda w: settings.testsets[w.testset].model_dump_json(),
     shell:
-        "{WINNOW} step download --url {params.url:q} --output {output:q} 2> {log:q}"
+        "{WINNOW} step download --testset {params.testset:q} --output {output:q} 2> {log:q}"
 
 
 rule environment:

@@ -2,6 +2,7 @@ rule score:
     input:
         pool="results/{system}/{testset}/work/{round}/{shard}.parquet",
         model=lambda w: plan.metric_model(w.metric),
+        environment=lambda w: plan.metric_environment(w.metric),
         verified=lambda w: plan.verifications(w.system, w.metric),
     output:
         "results/{system}/{testset}/work/{round}/{shard}/{metric}.parquet",
@@ -9,15 +10,17 @@ rule score:
         "logs/score/{system}/{testset}/{round}/{shard}/{metric}.log",
     wildcard_constraints:
         round="[a-z]+",
-    threads: workflow.cores
+    threads: lambda w: plan.metric_threads(w.metric, workflow.cores)
     resources:
         batch_tokens=lambda w: settings.metrics[w.metric].batch_tokens or 0,
     params:
         metric=lambda w: plan.metric(w.metric),
+        judge="null",
     shell:
         "{WINNOW} step score --pool {input.pool:q} --name {wildcards.metric:q}"
         " --metric {params.metric:q} --model {input.model:q} --store {settings.store:q}"
         " --threads {threads} --batch-tokens {resources.batch_tokens}"
+        " --generator {params.judge:q} --environment {input.environment:q}"
         " --output {output:q} 2> {log:q}"
 
 

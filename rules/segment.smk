@@ -27,7 +27,8 @@ rule assemble:
         testset=lambda w: plan.testset(w.testset).model_dump_json(),
     shell:
         "{WINNOW} step assemble --testset {params.testset:q} --candidates {input.candidates:q}"
-        " --output {output.translation:q} --summary {output.summary:q} 2> {log:q}"
+        " --system {wildcards.system:q} --output {output.translation:q}"
+        " --summary {output.summary:q} 2> {log:q}"
 
 
 use rule assemble as assemble_jsonl with:
@@ -36,3 +37,25 @@ use rule assemble as assemble_jsonl with:
         summary="results/{system}/{testset}/summary.json",
     wildcard_constraints:
         testset=one_of(plan.testsets_ending("jsonl")),
+
+
+use rule assemble as assemble_xml with:
+    output:
+        translation="results/{system}/{testset}/translation.xml",
+        summary="results/{system}/{testset}/summary.json",
+    wildcard_constraints:
+        testset=one_of(plan.testsets_ending("xml")),
+
+
+rule submit:
+    input:
+        lambda w: plan.translation(w.system, w.testset),
+    output:
+        "results/{system}/{testset}/submission.{suffix,xml|jsonl}",
+    log:
+        "logs/submit/{system}/{testset}.{suffix}.log",
+    params:
+        testset=lambda w: plan.testset(w.testset).model_dump_json(),
+    shell:
+        "{WINNOW} step submit --testset {params.testset:q} --system {wildcards.system:q}"
+        " --translation {input:q} --output {output:q} 2> {log:q}"

@@ -30,7 +30,9 @@ class Project:
         (self.folder / name).write_text("\n\n".join(paragraphs) + "\n")
 
     def run(self, *arguments, succeeds=True):
-        """The number of jobs of each rule."""
+        """The number of jobs of each rule. Without a target, it only translates."""
+        if all(argument.startswith("-") for argument in arguments):
+            arguments = ("translations", *arguments)
         (self.folder / "config.json").write_text(json.dumps(self.config))
         command = [sys.executable, "-m", "snakemake", "-s", WORKFLOW / "Snakefile", *arguments]
         command += ["--configfile", "config.json"]

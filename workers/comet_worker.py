@@ -11,10 +11,14 @@ from channel import Send, serve
 
 def work(settings: dict[str, Any], messages: Iterator[Any], send: Send) -> None:
     model = load_from_checkpoint(settings["checkpoint"])
+    # It loads without a word about missing weights, which then stay random.
+    stored = torch.load(settings["checkpoint"], "meta", weights_only=True)["state_dict"]
+    if missing := [name for name, _ in model.named_parameters() if name not in stored]:
+        raise ValueError(f"{settings['checkpoint']} lacks the weight {missing[0]}")
     for rows in messages:
         prediction = model.predict(
             rows,
-            batch_size=4,
+            batch_size=16 if torch.cuda.is_available() else 4,
             gpus=int(torch.cuda.is_available()),
             num_workers=0,
             progress_bar=False,

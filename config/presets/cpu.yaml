@@ -1,6 +1,10 @@
 # Any language pair without a GPU or token, in 16 GB of memory.
 testsets:
-  example: {path: examples/harvest.en.txt, source: en, target: de}
+  example:
+    path: examples/harvest.en.txt
+    reference: examples/harvest.de.txt  # model-written, like its source
+    source: en
+    target: de
 
 generators:
   qwen-1.5b:

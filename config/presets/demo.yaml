@@ -1,6 +1,10 @@
 # Any laptop, no token: two small models, 0.7 GB in all.
 testsets:
-  example: {path: examples/harvest.en.txt, source: en, target: de}
+  example:
+    path: examples/harvest.en.txt
+    reference: examples/harvest.de.txt  # model-written, like its source
+    source: en
+    target: de
 
 generators:
   t5:

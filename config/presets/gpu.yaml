@@ -1,6 +1,10 @@
 # One GPU of 40 GB or more, no token. The generator is that of Kaze-MT's contrastive system.
 testsets:
-  example: {path: examples/harvest.en.txt, source: en, target: de}
+  example:
+    path: examples/harvest.en.txt
+    reference: examples/harvest.de.txt  # model-written, like its source
+    source: en
+    target: de
 
 generators:
   qwen-14b:

@@ -1,7 +1,7 @@
 # Kaze-MT as published (Tan and Monz, WMT25): the primary system and the contrastive one.
 testsets:
   wmt25-ja-zh:
-    path: https://raw.githubusercontent.com/wmt-conference/wmt25-general-mt/main/data/wmt25-genmt.jsonl
+    name: wmt25
     source: ja
     target: zh
     collection: general
@@ -27,5 +27,9 @@ systems:
   kaze-14b:
     generators: [qwen-14b]
     metrics: [kiwi, metricx-xxl, remedy]
+
+evaluation:
+  metrics: [bleu, chrf, kiwi-xl, metricx-xl-ref, xcomet-xl]  # with AutoRank's, but for its judges
+  overflow: truncate  # as in the published scores
 
 verify: true

@@ -21,6 +21,7 @@ class Language:
     code: str
     name: str
     scripts: tuple[str, ...]
+    aliases: tuple[str, ...]
 
     @property
     def base(self) -> str:
@@ -46,8 +47,9 @@ def _languages() -> dict[str, Language]:
     table = {}
     with (WORKFLOW / "config/languages.tsv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file, delimiter="\t"):
-            entry = Language(row["code"], row["name"], tuple(row["scripts"].split()))
-            for alias in (row["code"], row["name"], *row["aliases"].split()):
+            scripts, aliases = (tuple(row[key].split()) for key in ("scripts", "aliases"))
+            entry = Language(row["code"], row["name"], scripts, aliases)
+            for alias in (entry.code, entry.name, *aliases):
                 table[alias.lower()] = entry
     return table
 
@@ -69,3 +71,12 @@ def language(code: str) -> Language:
         if len(subtag) == 4 and not set(written) <= set(found.unicode_scripts):
             raise WinnowError(f"{found.name} in the script of '{code}' is not supported")
     return found
+
+
+def is_same_language(found: str, wanted: str) -> bool:
+    """Whether a code in a file, which may be of any language, is `wanted` or a variety of it."""
+    try:
+        first, second = language(found), language(wanted)
+    except WinnowError:
+        return False
+    return first.covers(second) or second.covers(first)

@@ -21,7 +21,9 @@ PARAGRAPHS = pa.schema(
         "document": TEXT,
         "line": pa.int32(),
         "source": TEXT,
-        "reference": TEXT,
+        "references": pa.list_(TEXT),
+        "domain": TEXT,
+        "is_test_suite": pa.bool_(),  # or otherwise not for evaluation
     }
 )
 # Translations of one origin: a generator or a file.
@@ -39,6 +41,8 @@ HYPOTHESES = pa.schema(
     }
 )
 POOL = pa.schema([*HYPOTHESES, ("candidate", pa.int32()), ("reference", TEXT), ("flaw", TEXT)])
+# The systems of an evaluation, as one pool for each paragraph.
+OUTPUTS = pa.schema([*POOL, *(PARAGRAPHS.field(name) for name in ("references", "domain"))])
 CANDIDATE_ID = ["paragraph", "part", "candidate"]
 
 

@@ -105,3 +105,14 @@ def test_translations_align_by_line(tmp_path):
 def test_misaligned_translations_are_refused(tmp_path, translation, format, message):
     with pytest.raises(WinnowError, match=message):
         aligned(tmp_path, "a\n\nb\nc\n", translation, format=format)
+
+
+@pytest.mark.parametrize("source", ["CANARY GUID ab12\na\nb\n", "a\nb\n"])
+@pytest.mark.parametrize("translation", ["CANARY GUID ab12\nA\nB\n", "A\nB\n"])
+def test_a_canary_on_either_side_shifts_nothing(tmp_path, source, translation):
+    assert aligned(tmp_path, source, translation, format="lines") == ["A", "B"]
+
+
+def test_a_translated_canary_does_not_hide_a_missing_line(tmp_path):
+    with pytest.raises(WinnowError, match="has 2 lines, but"):
+        aligned(tmp_path, "CANARY GUID ab12\na\nb\n", "Kanarie ab12\nA\n", format="lines")

@@ -43,7 +43,7 @@ def test_the_pair_and_collection_are_picked_from_a_mixed_file(tmp_path):
     ]
     assert [d.id for d in read_documents(source(tmp_path, *records))] == ["wanted", "suite"]
     [found] = read_documents(source(tmp_path, *records, collection="general"))
-    assert found.references == ["1", "2"]
+    assert found.references == [["1", "2"]]
     with pytest.raises(WinnowError, match="no ja-zh document; it has en-zh_CN"):
         read_documents(source(tmp_path, records[-1]))
 

@@ -14,7 +14,7 @@ from winnow_mt import WORKFLOW
 from winnow_mt.environments import build_environment
 from winnow_mt.generate import ENGINES
 from winnow_mt.generate.engine import Request, Setup
-from winnow_mt.generate.prompts import Prompter
+from winnow_mt.generate.prompts import LocalPrompter
 from winnow_mt.languages import language
 from winnow_mt.steps.fetch import ModelSource, fetch_snapshot
 
@@ -42,7 +42,7 @@ def running(request, tmp_path_factory):
     path.write_text(json.dumps(settings))
 
     template = "translate English to German: $source" if model == "t5" else "Repeat: $source"
-    prompter = Prompter(folder, template, None, language("en"), language("de"), 48)
+    prompter = LocalPrompter(folder, template, None, language("en"), language("de"), 48)
     options = {"folder": folder}
     if name == "ctranslate2":
         snapshot = fetch_snapshot(ModelSource(model=str(folder), ctranslate2="float32"), RESOURCES)

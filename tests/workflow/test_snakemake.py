@@ -19,12 +19,12 @@ def test_each_change_reruns_only_what_it_affects(project):
     assert project.run() == {}
 
     project.system["metrics"] = ["consensus", "similarity"]
-    assert project.run() == {"fetch": 1, "score": 1, "select": 1, "assemble": 1, "all": 1}
+    assert project.run() == {"fetch": 1, "score": 1, "select": 1, "assemble": 1, "translations": 1}
     pairs = {(row["source"], row["text"]) for row in project.candidates().to_pylist()}
     assert project.stored("scores") == len(pairs)
 
     project.system["weights"] = {"similarity": 3}
-    assert project.run() == {"select": 1, "assemble": 1, "all": 1}
+    assert project.run() == {"select": 1, "assemble": 1, "translations": 1}
     for row in project.candidates().to_pylist():
         assert row["mean_rank"] == (row["rank_consensus"] + 3 * row["rank_similarity"]) / 4
 
@@ -72,7 +72,7 @@ def test_one_output_can_be_the_target(project):
 @pytest.mark.parametrize(("preset", "scores"), [("cpu", 2), ("gpu", 2), ("kaze", 6)])
 def test_a_dry_run_shows_the_whole_plan_without_a_download(project, preset, scores):
     project.config = {"preset": preset, "shards": 3}
-    jobs = project.run("-n")
+    jobs = project.run("all", "-n")
     assert jobs["score"] == 3 * scores
     assert jobs["verify_metric"] == (6 if preset == "kaze" else 0)
     assert not (project.folder / "resources").exists()

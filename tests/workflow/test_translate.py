@@ -138,5 +138,7 @@ def test_a_terminal_shows_progress_and_an_interrupted_run_resumes(tmp_path, cach
 
 
 def test_neither_the_command_nor_the_snakefile_imports_torch():
-    code = "import sys, winnow_mt.cli, winnow_mt.workflow; sys.exit('torch' in sys.modules)"
+    code = (
+        "import sys, winnow_mt.cli, winnow_mt.workflow.evaluation; sys.exit('torch' in sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from winnow_mt.cli.evaluate import autorank, evaluate
 from winnow_mt.cli.steps import run_step
 from winnow_mt.cli.translate import translate
 from winnow_mt.errors import WinnowError
@@ -15,7 +16,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command(no_args_is_help=True)(translate)
+for command in (translate, evaluate, autorank):
+    app.command(no_args_is_help=True)(command)
 
 
 @app.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)

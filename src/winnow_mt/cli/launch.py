@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from winnow_mt import WORKFLOW
 from winnow_mt.cli.steps import ERROR_FILE
-from winnow_mt.config.schema import Config
+from winnow_mt.config.whole import Config
 from winnow_mt.errors import WinnowError
 from winnow_mt.files import digest, write_text
 from winnow_mt.models import download_bytes, is_folder
@@ -70,21 +70,25 @@ def _absolute(config: Config) -> dict[str, object]:
     for system in settings["systems"].values():
         for files in system["candidates"].values():
             files[:] = [str(Path(file).absolute()) for file in files]
+    for outputs in settings["evaluation"]["outputs"].values():
+        outputs |= {name: str(Path(file).absolute()) for name, file in outputs.items()}
+    for files in settings["evaluation"]["scores"].values():
+        files[:] = [str(Path(file).absolute()) for file in files]
     return settings
 
 
 @contextmanager
-def run_workflow(config: Config, cores: int | None) -> Iterator[Path]:
+def run_workflow(config: Config, target: str, cores: int | None) -> Iterator[Path]:
     """Yield the folder of results, which no other run changes meanwhile."""
     settings = _absolute(config)
-    folder = Path(config.cache).absolute() / "runs" / digest(settings["testsets"])[:16]
+    folder = Path(config.cache).absolute() / "runs" / digest(target, settings["testsets"])[:16]
     Path(config.cache).mkdir(0o700, parents=True, exist_ok=True)  # it will hold the user's texts
     folder.mkdir(parents=True, exist_ok=True)
     # Unlike Snakemake's lock, this one goes with the process, however that ends.
     with FileLock(folder / "lock"):
         write_text(folder / "config.json", json.dumps(settings, indent=2))
         command = [sys.executable, "-m", "snakemake", "--snakefile", str(WORKFLOW / "Snakefile")]
-        command += ["--configfile", "config.json", "--cores", str(cores or "all")]
+        command += [target, "--configfile", "config.json", "--cores", str(cores or "all")]
         command += ["--nolock", "--rerun-incomplete", "--scheduler", "greedy"]
         log, cause = folder / "snakemake.log", folder / "error.txt"
         cause.unlink(missing_ok=True)

@@ -13,7 +13,7 @@ NAME = "input"  # of the one test set
 
 def translate(
     path: Annotated[
-        Path, Argument(metavar="FILE", help="Plain text, or WMT25 JSON Lines if it ends in .jsonl.")
+        Path, Argument(metavar="FILE", help="Plain text, WMT25's .jsonl or WMT's .xml.")
     ],
     source: Annotated[str, Option("--from", metavar="LANGUAGE", help="Such as ja or jpn_Jpan.")],
     target: Annotated[str, Option("--to", metavar="LANGUAGE", help="Such as zh or zh-Hant.")],
@@ -46,7 +46,7 @@ def translate(
     from winnow_mt.cli import launch
     from winnow_mt.config.presets import load_config, read_yaml
     from winnow_mt.files import write_text
-    from winnow_mt.workflow import check_inputs
+    from winnow_mt.workflow.plan import check_inputs
 
     files = candidates or []
     if output:
@@ -65,7 +65,7 @@ def translate(
         launch.announce(plan)
 
     [system] = plan.systems
-    with launch.run_workflow(plan, cores) as results:
+    with launch.run_workflow(plan, "translations", cores) as results:
         folder = results / system / NAME
         text = (folder / f"translation.{plan.testsets[NAME].suffix}").read_bytes()
     if output and (output.is_file() or not output.exists()):
@@ -104,9 +104,15 @@ def _for_one_file(
 
     if metrics is not None:
         entries = [entry.strip().partition("=") for entry in metrics.split(",") if entry.strip()]
-        known = {str(metric).lower(): metric for metric in resolved["metrics"] or ()}
-        weights = [(known.get(key.lower(), key), weight or 1) for key, _, weight in entries]
+        weights = [(metric_name(key, resolved), weight or 1) for key, _, weight in entries]
         system |= {"metrics": [key for key, _ in weights], "weights": dict(weights)}
     elif samples == 0 and not files and len(system.get("generators", [])) == 1:
         system |= {"metrics": [], "weights": {}}  # there is nothing to choose from
-    return {**resolved, "preset": None, "testsets": {NAME: testset}, "systems": {name: system}}
+    own = {"testsets": {NAME: testset}, "systems": {name: system}, "evaluation": {}}
+    return {**resolved, "preset": None, **own}
+
+
+def metric_name(typed: str, settings: dict[str, Any]) -> str:
+    """A metric's name as the config spells it, in whatever case it was typed."""
+    known = {str(name).lower(): name for name in settings.get("metrics") or ()}
+    return known.get(typed.strip().lower(), typed.strip())

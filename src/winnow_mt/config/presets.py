@@ -9,7 +9,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from winnow_mt import WORKFLOW
-from winnow_mt.config.schema import Config, Generator, Metric, Section, System, TestSet
+from winnow_mt.config.schema import Evaluation, Generator, Metric, Section, System, TestSet
+from winnow_mt.config.whole import Config
 from winnow_mt.errors import WinnowError, suggest
 from winnow_mt.formats.lines import read_text
 
@@ -41,8 +42,8 @@ def read_preset(name: str) -> dict[str, Any]:
         raise WinnowError(f"unknown preset '{name}': {suggest(name, known)}")
     preset = read_yaml(PRESETS / f"{name.lower()}.yaml")
     for testset in preset["testsets"].values():
-        if "://" not in testset["path"]:
-            testset["path"] = str(WORKFLOW / testset["path"])
+        for key in {"path", "reference"} & set(testset):
+            testset[key] = str(WORKFLOW / testset[key])
     return preset
 
 
@@ -54,17 +55,29 @@ def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
         if isinstance(new, Mapping):
             merged[section] = {} if section in REPLACED else dict(old)
             for name, entry in new.items():
-                inherits = entry is None or isinstance(entry, Mapping)
+                is_entry = entry is None or isinstance(entry, Mapping)
                 merged[section][name] = (
-                    {**old.get(name, {}), **(entry or {})} if inherits else entry
+                    _inherit(old.get(name, {}), entry or {}) if is_entry else entry
                 )
+    if isinstance(changes.get("evaluation"), Mapping):
+        merged["evaluation"] = {**base.get("evaluation", {}), **changes["evaluation"]}
     return merged
+
+
+def _inherit(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    # A preset's reference is of its own text and languages only.
+    is_other_text = any(
+        key in new and new[key] != old.get(key) for key in ("path", "source", "target")
+    )
+    return {**{k: v for k, v in old.items() if not (k == "reference" and is_other_text)}, **new}
 
 
 def resolve(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The user's settings over their preset, over the built-in metrics."""
     base = read_yaml(WORKFLOW / "config/metrics.yaml")
-    if preset := settings.get("preset", None if "systems" in settings else "demo"):
+    evaluation = settings.get("evaluation")
+    has_files = isinstance(evaluation, Mapping) and {"outputs", "scores"} & set(evaluation)
+    if preset := settings.get("preset", None if "systems" in settings or has_files else "demo"):
         base = overlay(base, read_preset(str(preset)))
     merged = overlay(base, settings)
     if isinstance(generators := merged.get("generators"), Mapping):
@@ -87,6 +100,6 @@ def _describe(problem: ErrorDetails) -> str:
     location = [str(key) for key in problem["loc"] if key != "[key]"]
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
-        section = SECTIONS[location[0]] if len(location) > 1 else Config
+        section = SECTIONS.get(location[0], Evaluation) if len(location) > 1 else Config
         message = f"unknown key: {suggest(location[-1], section.model_fields)}"
     return f"{'.'.join(location)}: {message}" if location else message

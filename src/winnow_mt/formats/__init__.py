@@ -1,22 +1,29 @@
 """Test sets as users bring them, and translations in the same form."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
 from winnow_mt.config.schema import TestSet
-from winnow_mt.formats import plain, wmt25
-from winnow_mt.formats.document import Document, tidy
+from winnow_mt.formats import plain, wmt25, wmt_xml
+from winnow_mt.formats.document import Document, Translated, tidy
 
-FORMATS = {"paragraphs": plain, "lines": plain, "wmt25": wmt25}
+FORMATS = {"paragraphs": plain, "lines": plain, "wmt25": wmt25, "xml": wmt_xml}
 
 
 def read_documents(testset: TestSet) -> list[Document]:
     documents: list[Document] = FORMATS[testset.format].read(testset, Path(testset.path))
-    if testset.reference:
-        references = iter(read_translations(testset, documents, Path(testset.reference)))
+    if testset.documents:
+        documents = plain.label(testset, documents[0], Path(testset.documents))
+    if testset.reference:  # they replace any in the file
         for document in documents:
-            document.references = list(islice(references, len(document.paragraphs)))
+            document.references = []
+    for place in map(Path, testset.reference):
+        for path in sorted(place.glob("*.txt")) if place.is_dir() else [place]:
+            for document, texts in by_document(
+                documents, read_translations(testset, documents, path)
+            ):
+                document.references.append(texts)
     return documents
 
 
@@ -25,8 +32,18 @@ def read_translations(testset: TestSet, documents: Sequence[Document], path: Pat
     return [tidy(text) for text in FORMATS[testset.format].read_aligned(testset, documents, path)]
 
 
-def render(testset: TestSet, documents: Sequence[Document], translations: Sequence[str]) -> str:
-    """The content of a file that has one translation in the place of each paragraph."""
+def by_document(documents: Sequence[Document], translations: Iterable[str]) -> Translated:
     remaining = iter(translations)
-    texts = [document.fill(islice(remaining, len(document.paragraphs))) for document in documents]
-    return FORMATS[testset.format].render(documents, texts)
+    return [(document, list(islice(remaining, len(document.paragraphs)))) for document in documents]
+
+
+def render(
+    testset: TestSet,
+    documents: Sequence[Document],
+    translations: Sequence[str],
+    system: str = "winnow",
+    format: str | None = None,
+) -> str:
+    """The content of a file, by default in the test set's format, that translates `documents`."""
+    module = FORMATS[format or testset.format]
+    return module.render(testset, by_document(documents, translations), system)

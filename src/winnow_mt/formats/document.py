@@ -2,11 +2,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+CANARY = "CANARY GUID"  # WMT's marker for finding test sets in training data
+
 
 class Paragraph(NamedTuple):
     text: str
     line: int  # in the file, from 1
     before: str  # the layout since the previous paragraph: line ends, blank lines, indentation
+
+
+class Segment(NamedTuple):
+    """A <seg> of WMT XML. It is a paragraph unless it is `kept`: blank, or a canary."""
+
+    block: int  # the number of its <p>
+    id: str
+    kept: str | None = None
 
 
 @dataclass
@@ -16,8 +26,13 @@ class Document:
     paragraphs: list[Paragraph]
     after: str
     id: str | None = None
-    references: Sequence[str] | None = None
-    fields: dict[str, str] = field(default_factory=dict)
+    references: list[list[str]] = field(default_factory=list)  # each has every paragraph
+    fields: dict[str, str] = field(default_factory=dict)  # by WMT25's names, such as domain
+    segments: list[Segment] | None = None  # in WMT XML
+
+    @property
+    def is_test_suite(self) -> bool:
+        return "testsuite" in self.fields or self.fields.get("collection_id") == "testsuites"
 
     @classmethod
     def from_blocks(cls, blocks: Iterable[tuple[int, str, str]]) -> "Document":
@@ -38,6 +53,9 @@ class Document:
     def fill(self, translations: Iterable[str]) -> str:
         pairs = zip(self.paragraphs, translations, strict=True)
         return "".join(paragraph.before + text for paragraph, text in pairs) + self.after
+
+
+Translated = Sequence[tuple[Document, list[str]]]  # with a translation of each paragraph
 
 
 def tidy(text: str) -> str:

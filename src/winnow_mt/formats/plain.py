@@ -6,10 +6,8 @@ from pathlib import Path
 
 from winnow_mt.config.schema import TestSet
 from winnow_mt.errors import WinnowError
-from winnow_mt.formats.document import Document
+from winnow_mt.formats.document import CANARY, Document, Translated
 from winnow_mt.formats.lines import read_lines
-
-CANARY = "CANARY GUID"  # WMT's marker for finding test sets in training data
 
 
 def read(testset: TestSet, path: Path) -> list[Document]:
@@ -31,9 +29,10 @@ def _has_canary(lines: list[str]) -> bool:
 
 
 def read_aligned(testset: TestSet, sources: Sequence[Document], path: Path) -> list[str]:
+    expected = [paragraph for source in sources for paragraph in source.paragraphs]
     if testset.format == "lines":
-        return _aligned_lines(testset, sources[0], path)
-    expected, found = sources[0].paragraphs, read(testset, path)[0].paragraphs
+        return _aligned_lines(testset, Document(expected, sources[-1].after), path)
+    found = read(testset, path)[0].paragraphs
     if len(found) != len(expected):
         raise WinnowError(
             f"{path} has {len(found)} paragraphs, but {testset.path} has {len(expected)}"
@@ -45,6 +44,12 @@ def _aligned_lines(testset: TestSet, source: Document, path: Path) -> list[str]:
     layout = source.fill("." for _ in source.paragraphs).split("\n")[:-1]
     lines = read_lines(path, testset.encoding)
     counts = f"{path} has {len(lines)} lines, but {testset.path} has {len(layout)}"
+    if _has_canary(lines) and not _has_canary(layout):
+        lines = lines[1:]
+    elif _has_canary(layout) and len(lines) == len(layout) - 1:
+        # The file has no canary, unless a system translated it and lost another line.
+        guid = layout[0].removeprefix(CANARY).strip()
+        lines = lines if any(guid in line for line in lines[:1]) else [layout[0], *lines]
     used = {paragraph.line for paragraph in source.paragraphs}
     written = {number for number, line in enumerate(lines, 1) if line.strip()}
     if len(lines) < max(used, default=0) or max(written, default=0) > len(layout):
@@ -58,5 +63,19 @@ def _aligned_lines(testset: TestSet, source: Document, path: Path) -> list[str]:
     return [lines[paragraph.line - 1] for paragraph in source.paragraphs]
 
 
-def render(documents: Sequence[Document], texts: Sequence[str]) -> str:
-    return texts[0]
+def label(testset: TestSet, whole: Document, path: Path) -> list[Document]:
+    """Divide a text into documents by a file that has, for each line, `id` or `domain<tab>id`."""
+    labels = read_aligned(testset, [whole], path)
+    documents = []
+    for name, rows in groupby(zip(labels, whole.paragraphs, strict=True), lambda row: row[0]):
+        domain, _, doc_id = name.strip().rpartition("\t")
+        fields = {"domain": domain} if domain else {}
+        documents.append(Document([paragraph for _, paragraph in rows], "", doc_id, fields=fields))
+    if not documents:
+        return [whole]
+    documents[-1].after = whole.after
+    return documents
+
+
+def render(testset: TestSet, translated: Translated, system: str) -> str:
+    return "".join(document.fill(texts) for document, texts in translated)

@@ -7,12 +7,13 @@ from typing import Any
 
 from winnow_mt.config.schema import TestSet
 from winnow_mt.errors import WinnowError
-from winnow_mt.formats.document import Document
+from winnow_mt.formats.document import Document, Translated
 from winnow_mt.formats.lines import normalise, read_lines
-from winnow_mt.languages import language
+from winnow_mt.languages import is_same_language
 
 BREAK = "\n\n"
 ECHOED = ("dataset_id", "tgt_lang")
+FIELDS = (*ECHOED, "domain", "collection_id")
 
 
 def _records(path: Path, encoding: str, text_key: str) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -40,11 +41,7 @@ def _records(path: Path, encoding: str, text_key: str) -> Iterator[tuple[int, di
 def _is_in(record: dict[str, Any], testset: TestSet) -> bool:
     """The official file mixes all language pairs and test suites."""
     for key, wanted in (("src_lang", testset.source), ("tgt_lang", testset.target)):
-        try:
-            found = language(str(record.get(key, wanted)))
-        except WinnowError:
-            return False
-        if not (language(wanted).covers(found) or found.covers(language(wanted))):
+        if not is_same_language(str(record.get(key, wanted)), wanted):
             return False
     return testset.collection in (None, record.get("collection_id"))
 
@@ -58,10 +55,14 @@ def read(testset: TestSet, path: Path) -> list[Document]:
         *blocks, last = normalise(record["src_text"]).split(BREAK)
         document = Document.from_blocks([*((number, b, BREAK) for b in blocks), (number, last, "")])
         document.id = record["doc_id"]
-        document.fields = {key: record[key] for key in ECHOED if key in record}
-        match record:
-            case {"refs": {"refA": {"ref": str(reference)}}}:
-                document.references = _paragraphs_of(reference, document)
+        document.fields = {key: str(record[key]) for key in FIELDS if record.get(key)}
+        references = record.get("refs")
+        for name, entry in references.items() if isinstance(references, dict) else ():
+            if isinstance(entry, dict) and isinstance(entry.get("ref"), str):
+                if paragraphs := _paragraphs_of(entry["ref"], document):
+                    document.references.append(paragraphs)
+                elif entry["ref"].strip():
+                    document.fields["unaligned"] = name
         documents.append(document)
     if pairs and not documents:
         within = f" in the collection '{testset.collection}'" if testset.collection else ""
@@ -106,8 +107,13 @@ def read_aligned(testset: TestSet, sources: Sequence[Document], path: Path) -> l
     return texts
 
 
-def render(documents: Sequence[Document], texts: Sequence[str]) -> str:
-    return "".join(
-        json.dumps({"doc_id": doc.id, **doc.fields, "hypothesis": text}, ensure_ascii=False) + "\n"
-        for doc, text in zip(documents, texts, strict=True)
+def render(testset: TestSet, translated: Translated, system: str) -> str:
+    records = (
+        {
+            "doc_id": document.id or Path(testset.path).stem,
+            **{key: value for key, value in document.fields.items() if key in ECHOED},
+            "hypothesis": document.fill(texts) if testset.format == "wmt25" else BREAK.join(texts),
+        }
+        for document, texts in translated
     )
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)

@@ -1,6 +1,6 @@
 """Generation: engines that turn prompts into token ids, and what is asked of them."""
 
-# Modules are imported when needed; each has a class `Engine`.
+# The engines of local models. Each module has a class `Engine`, and is imported when needed.
 ENGINES = {
     "vllm": "winnow_mt.generate.vllm",
     "ctranslate2": "winnow_mt.generate.ctranslate2",

@@ -1,15 +1,17 @@
-"""The interface of engines. They see token ids only, so that all treat text alike."""
+"""The interface of engines. Local ones see token ids only, so that all treat text alike."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+Prompt = list[Any]  # token ids, or chat messages for a server
+
 
 class Request(NamedTuple):
     """`count` continuations of a prompt. No other setting may shape them, not even the model's."""
 
-    prompt: list[int]
+    prompt: Prompt
     count: int  # type: ignore[assignment]
     max_tokens: int
     temperature: float = 0  # greedy
@@ -31,13 +33,11 @@ class Setup:
     engine_args: Mapping[str, Any] = field(default_factory=dict)
 
 
-# A request's index, and its continuations. One that is complete ends with a stop id.
-Result = tuple[int, list[list[int]]]
+# A request's index, and its continuations. As token ids, a complete one ends with a stop id.
+Result = tuple[int, list[Any]]
 
 
 class Engine(Protocol):
-    def __init__(self, setup: Setup) -> None: ...
-
     def generate(self, requests: Sequence[Request]) -> Iterator[Result]:
         """Yield results as they finish, in any order."""
 

@@ -28,7 +28,7 @@ def split(paragraph: str, prompter: Prompter, by_sentence: bool) -> list[Part]:
 
 
 def _tokens(part: Part, prompter: Prompter) -> int:
-    return len(prompter.prompt(unwrap(part.source))) - prompter.overhead
+    return prompter.length(unwrap(part.source))
 
 
 def _fit(part: Part, prompter: Prompter) -> list[Part]:

@@ -1,11 +1,13 @@
 """Writing a model's prompts, and reading its continuations."""
 
 import json
+from abc import ABC, abstractmethod
 from pathlib import Path
 from string import Template
 from typing import Any, TypedDict
 
 from winnow_mt.errors import WinnowError
+from winnow_mt.generate.engine import Prompt
 from winnow_mt.languages import Language
 from winnow_mt.tokenizer import Tokenizer
 
@@ -22,7 +24,52 @@ def _read_json(path: Path) -> dict[str, Any]:
     return json.loads(path.read_bytes()) if path.is_file() else {}
 
 
-class Prompter:
+class Prompter(ABC):
+    """The text side of a generator."""
+
+    is_seq2seq = False
+    max_tokens: int
+    source_budget: int  # the longest source, in tokens
+
+    def __init__(
+        self, template: str, system_prompt: str | None, source: Language, target: Language
+    ) -> None:
+        self.template = Template(template)
+        self.system = [] if system_prompt is None else [("system", system_prompt)]
+        self.languages = {"source_language": source.name, "target_language": target.name}
+
+    def prompt(self, source: str, template: Template | None = None, **texts: str) -> Prompt:
+        """Fill the template, or another, with users' texts."""
+        values = {key: self.literal(text) for key, text in {"source": source, **texts}.items()}
+        return self.frame((template or self.template).substitute(self.languages, **values))
+
+    @abstractmethod
+    def literal(self, text: str) -> str:
+        """Keep a text from being taken for control tokens."""
+
+    @abstractmethod
+    def frame(self, message: str) -> Prompt:
+        """What the engine takes, for a user's message."""
+
+    @abstractmethod
+    def read(self, continuations: list[Any]) -> list[Sample]:
+        """What the engine gave, as text."""
+
+    @abstractmethod
+    def length(self, source: str) -> int:
+        """In tokens."""
+
+    def output_limit(self, prompt: Prompt) -> int:
+        return self.max_tokens
+
+    def unknown(self, source: str) -> list[str]:
+        """The stretches that the model cannot see."""
+        return []
+
+
+class LocalPrompter(Prompter):
+    """For a model on this machine, whose engine takes and gives token ids."""
+
     def __init__(
         self,
         folder: Path,
@@ -32,12 +79,11 @@ class Prompter:
         target: Language,
         max_tokens: int,
     ) -> None:
+        super().__init__(template, system_prompt, source, target)
         config = _read_json(folder / "config.json")
         if config.get("model_type") in NEEDS_LANGUAGE_TOKENS:
             raise WinnowError(f"{folder}: {config['model_type']} models are not supported")
         self.tokenizer = Tokenizer(folder)
-        self.template, self.system_prompt = Template(template), system_prompt
-        self.languages = {"source_language": source.name, "target_language": target.name}
         self.is_seq2seq = bool(config.get("is_encoder_decoder"))
         self.is_chat = not self.is_seq2seq and self.tokenizer.has_chat_template
         if system_prompt is not None and not self.is_chat:
@@ -69,18 +115,26 @@ class Prompter:
             raise WinnowError(f"{folder} names no end-of-sequence token")
         return found
 
-    def prompt(self, source: str) -> list[int]:
-        text = self.template.substitute(self.languages, source=self.tokenizer.literal(source))
-        if self.is_chat:
-            system = [] if self.system_prompt is None else [("system", self.system_prompt)]
-            return self.tokenizer.encode([self.tokenizer.chat(*system, ("user", text))])[0]
-        closing = self.tokenizer.closing if self.is_seq2seq else []
-        return self.tokenizer.opening + self.tokenizer.encode([text])[0] + closing
+    def literal(self, text: str) -> str:
+        return self.tokenizer.literal(text)
 
-    def output_limit(self, prompt: list[int]) -> int:
+    def length(self, source: str) -> int:
+        return len(self.prompt(source)) - self.overhead
+
+    def unknown(self, source: str) -> list[str]:
+        return self.tokenizer.unknown(source)
+
+    def frame(self, message: str) -> Prompt:
+        if self.is_chat:
+            return self.tokenizer.encode([self.tokenizer.chat(*self.system, ("user", message))])[0]
+        closing = self.tokenizer.closing if self.is_seq2seq else []
+        return self.tokenizer.opening + self.tokenizer.encode([message])[0] + closing
+
+    def output_limit(self, prompt: Prompt) -> int:
         return min(self.max_tokens, self.window - (0 if self.is_seq2seq else len(prompt)))
 
-    def read(self, sequences: list[list[int]]) -> list[Sample]:
+    def read(self, continuations: list[Any]) -> list[Sample]:
+        sequences: list[list[int]] = continuations
         stopped = [bool(ids) and ids[-1] in self.stop_ids for ids in sequences]
         contents = [ids[: len(ids) - stop] for ids, stop in zip(sequences, stopped, strict=True)]
         return [

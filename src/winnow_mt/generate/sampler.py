@@ -1,24 +1,21 @@
 """Sampling translations in seeded blocks, through the store."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
-
-import pyarrow as pa
+from itertools import islice
 
 from winnow_mt.files import digest
 from winnow_mt.formats.document import tidy
 from winnow_mt.formats.lines import normalise
-from winnow_mt.generate.engine import Engine, Request
+from winnow_mt.generate.engine import Prompt, Request
+from winnow_mt.generate.generation import Generation
 from winnow_mt.generate.parts import Part, resplit, split
 from winnow_mt.generate.prompts import Prompter, Sample
-from winnow_mt.progress import progress
 from winnow_mt.select.wording import is_untranslatable
 from winnow_mt.sentences import rewrap, unwrap
-from winnow_mt.store import Store
 from winnow_mt.tokenizer import UNKNOWN
 
-BLOCK = pa.list_(pa.struct({"text": pa.string(), "tokens": pa.int32(), "truncated": pa.bool_()}))
 SEEDS = 2**31  # CTranslate2 takes 32 bits, which leaves room for every block's offset
 
 
@@ -34,7 +31,7 @@ class Decoding:
     by_sentence: bool
     resplit: bool
 
-    def requests(self, prompt: list[int], max_tokens: int) -> list[Request]:
+    def requests(self, prompt: Prompt, max_tokens: int) -> list[Request]:
         """The greedy request, if any, then whole blocks: a larger N only appends to the list."""
         # Consecutive ranges from a hashed start: no two samples of a prompt can share a seed.
         start = int(digest(self.seed, prompt), 16) % SEEDS
@@ -45,11 +42,12 @@ class Decoding:
 
 @dataclass
 class Sampler:
-    label: str
-    prompter: Prompter
+    generation: Generation
     decoding: Decoding
-    store: Store
-    engine: Callable[[], Engine]  # called only when the store lacks something
+
+    @property
+    def prompter(self) -> Prompter:
+        return self.generation.prompter
 
     def translate(self, paragraphs: Sequence[str]) -> list[list[tuple[Part, list[Sample]]]]:
         """Each paragraph's parts with their translations, the greedy one first."""
@@ -74,27 +72,25 @@ class Sampler:
     def _sample(self, sources: Collection[str]) -> dict[str, list[Sample]]:
         size = self.decoding.greedy + self.decoding.samples
         samples: dict[str, list[Sample]] = {}
-        keys: dict[str, list[str]] = {}
-        requests: dict[str, Request] = {}
+        requests: dict[str, list[Request]] = {}
         for source in sources:
             if is_untranslatable(source):
                 samples[source] = [Sample(text=source, tokens=0, truncated=False)] * size
-                continue
-            prompt = self.prompter.prompt(unwrap(source))
-            own = self.decoding.requests(prompt, self.prompter.output_limit(prompt))
-            keys[source] = [digest(*request) for request in own]
-            requests.update(zip(keys[source], own, strict=True))
+            else:
+                prompt = self.prompter.prompt(unwrap(source))
+                requests[source] = self.decoding.requests(
+                    prompt, self.prompter.output_limit(prompt)
+                )
 
-        blocks = self.store.get(requests)
-        blocks |= self._generate({key: r for key, r in requests.items() if key not in blocks})
-        for source, own_keys in keys.items():
-            drawn = [sample for key in own_keys for sample in blocks[key]]
+        blocks = iter(self.generation.run([r for own in requests.values() for r in own]))
+        for source, own in requests.items():
+            drawn = [sample for block in islice(blocks, len(own)) for sample in block]
             samples[source] = self._restored(drawn, source)
         return samples
 
     def _restored(self, samples: list[Sample], source: str) -> list[Sample]:
         """Give back what the model could not see: characters outside its vocabulary, and wraps."""
-        unknown, is_wrapped = self.prompter.tokenizer.unknown(source), unwrap(source) != source
+        unknown, is_wrapped = self.prompter.unknown(source), unwrap(source) != source
 
         @cache
         def restore(text: str) -> str:
@@ -104,15 +100,3 @@ class Sampler:
             return rewrap(text, source) if is_wrapped else text
 
         return [{**sample, "text": restore(sample["text"])} for sample in samples]
-
-    def _generate(self, requests: dict[str, Request]) -> dict[str, list[Sample]]:
-        if not requests:
-            return {}
-        keys, blocks = list(requests), {}
-        total = sum(request.count for request in requests.values())
-        with self.store.appending() as add, progress(self.label, total, "samples") as advance:
-            for index, sequences in self.engine().generate(list(requests.values())):
-                block = blocks[keys[index]] = self.prompter.read(sequences)
-                add({keys[index]: block})
-                advance(len(block))
-        return blocks

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from winnow_mt.score.scorer import Scorer
@@ -16,21 +16,43 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True)
 class Kind:
-    scorer: str | None  # "module:class" in this package; None if it scores a pool, not a pair
+    family: str  # selecting by one member inflates the others
+    method: Literal["neural", "consensus", "surface", "unbabel", "judge"] = "neural"
+    scorer: str | None = None  # for a neural metric, "module:class" in this package
     higher_is_better: bool = True
     reference: tuple[bool, ...] = (False,)  # whether it runs without one, with one, or both
     half: str = "float16"  # the 16-bit type that is safe for it
+
+    @property
+    def has_model(self) -> bool:
+        return self.method in ("neural", "unbabel")
+
+    @property
+    def selects(self) -> bool:
+        """The others need references, cut long pairs, or may give no score."""
+        return self.method in ("neural", "consensus")
 
     def scorer_class(self) -> "type[Scorer]":
         module, name = str(self.scorer).split(":")
         return getattr(import_module(f"{__name__}.{module}"), name)
 
 
+EITHER = (False, True)
 METRICS = {
-    "kiwi": Kind("comet:Kiwi"),
-    "comet": Kind("comet:Comet", reference=(True,)),
-    "metricx": Kind("metricx:MetricX", False, reference=(False, True), half="bfloat16"),
-    "remedy": Kind("remedy:Remedy", reference=(False, True), half="bfloat16"),
-    "similarity": Kind("similarity:Similarity"),
-    "consensus": Kind(None),
+    "kiwi": Kind("comet", scorer="comet:Kiwi"),
+    "comet": Kind("comet", scorer="comet:Comet", reference=(True,)),
+    "metricx": Kind(
+        "metricx",
+        scorer="metricx:MetricX",
+        higher_is_better=False,
+        reference=EITHER,
+        half="bfloat16",
+    ),
+    "remedy": Kind("remedy", scorer="remedy:Remedy", reference=EITHER, half="bfloat16"),
+    "similarity": Kind("similarity", scorer="similarity:Similarity"),
+    "consensus": Kind("chrf", "consensus"),
+    "bleu": Kind("bleu", "surface", reference=(True,)),
+    "chrf": Kind("chrf", "surface", reference=(True,)),
+    "unbabel": Kind("comet", "unbabel", reference=EITHER),
+    "esa": Kind("judge", "judge"),
 }

@@ -58,6 +58,7 @@ class Scorer(ABC):
         is_on_gpu = setup.device.type == "cuda"
         default = self.gpu_batch_tokens if is_on_gpu else CPU_BATCH_TOKENS
         self.batch_tokens = setup.batch_tokens or default
+        self.tokens = 0  # of all inputs so far
         self.kernels = Kernels()
         self.may_compile = is_on_gpu  # on a CPU, the products take nearly all the time
 
@@ -145,6 +146,7 @@ class Scorer(ABC):
     @torch.inference_mode()
     def _run(self, chunk: Chunk) -> NDArray[np.float64]:
         vectors = self._embed_all(chunk.inputs)
+        self.tokens += sum(tokens.length for tokens in chunk.inputs)
         # Texts that differ but tokenise alike must tie exactly, not up to rounding.
         distinct, inverse = np.unique(chunk.windows, axis=0, return_inverse=True)
         windows = torch.from_numpy(distinct).to(self.setup.device)

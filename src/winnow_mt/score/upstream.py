@@ -1,32 +1,21 @@
 """The metrics as their authors compute them, by libraries that share no code with the fast path."""
 
+from collections import ChainMap
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from winnow_mt.errors import WinnowError
-from winnow_mt.score import Pair
+from winnow_mt.score import Pair, unbabel
 from winnow_mt.score.metricx import SCORE_TOKEN, metricx_input
 from winnow_mt.score.remedy import MAX_TOKENS, remedy_prompt
 from winnow_mt.score.scorer import Setup
-from winnow_mt.worker import Worker
-
-
-def comet_rows(pairs: Sequence[Pair]) -> list[dict[str, str | None]]:
-    rows = (zip(("src", "mt", "ref"), pair, strict=True) for pair in pairs)
-    return [{key: text for key, text in row if text is not None} for row in rows]
 
 
 def comet(setup: Setup, pairs: Sequence[Pair], python: Path | None) -> list[float]:
-    """unbabel-comet, in float32, in the environment of `python`."""
-    if python is None:
-        raise WinnowError("unbabel-comet needs the Python of its environment")
-    settings = {"checkpoint": str(setup.folder / "checkpoints/model.ckpt")}
-    with closing(Worker("comet", python, settings)) as worker:
-        return worker.ask(comet_rows(pairs))["scores"]
+    scores = ChainMap(*unbabel.stream(setup.folder, python, pairs))
+    return [scores[pair] for pair in pairs]
 
 
 def _load(loader: str, setup: Setup, **options: Any) -> tuple[Any, Any]:

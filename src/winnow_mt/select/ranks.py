@@ -6,6 +6,8 @@ The arrays hold many pools end to end; `pools` gives each row's pool, and never 
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -42,3 +44,9 @@ def mean_ranks(metric_ranks: Sequence[Floats], weights: Sequence[float]) -> Floa
 def winners(pools: Integers, mean_rank: Floats, tiers: Integers) -> Integers:
     """The row of each pool with the lowest tier, then mean rank, then position."""
     return np.lexsort((mean_rank, tiers, pools))[_starts(pools)]
+
+
+def tiers(table: pa.Table) -> Integers:
+    """Sound candidates come first. An empty one comes last, since it makes a paragraph vanish."""
+    is_flawed = pc.is_valid(table["flaw"]).to_numpy()
+    return np.where(pc.equal(table["text"], "").to_numpy(), 2, is_flawed)

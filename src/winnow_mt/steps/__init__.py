@@ -15,6 +15,11 @@ STEPS = (
     "score",
     "select",
     "assemble",
+    "submit",
+    "gather",
+    "evaluate",
+    "analyse",
+    "report",
 )
 
 

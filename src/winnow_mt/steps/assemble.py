@@ -1,7 +1,5 @@
 import json
 from collections import Counter
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -9,23 +7,22 @@ from winnow_mt.config.schema import TestSet
 from winnow_mt.errors import WinnowError
 from winnow_mt.files import write_text
 from winnow_mt.formats import read_documents, render
-from winnow_mt.generate.parts import join
 from winnow_mt.languages import language
+from winnow_mt.select.winners import by_paragraph, paragraph_text
 from winnow_mt.tables import open_table
 
 COLUMNS = ["paragraph", "part", "gap", "source", "origin", "text", "flaw", "selected"]
 LISTED = 5  # flawed paragraphs in the terminal; the summary has all
 
 
-def assemble(testset: TestSet, candidates: Path, output: Path, summary: Path) -> None:
+def assemble(testset: TestSet, system: str, candidates: Path, output: Path, summary: Path) -> None:
     """Put the winners in the places of their sources, and sum up the run."""
     winners: list[dict[str, Any]] = []
     flaws: Counter[str | None] = Counter()
     for batch in open_table(candidates)[0].iter_batches(columns=COLUMNS):
         winners += batch.filter(batch["selected"]).to_pylist()
         flaws.update(batch["flaw"].to_pylist())
-    winners.sort(key=itemgetter("paragraph", "part"))
-    chosen = [list(parts) for _, parts in groupby(winners, itemgetter("paragraph"))]
+    chosen = by_paragraph(winners)
 
     documents = read_documents(testset)
     places = [(document, paragraph) for document in documents for paragraph in document.paragraphs]
@@ -34,7 +31,7 @@ def assemble(testset: TestSet, candidates: Path, output: Path, summary: Path) ->
         raise WinnowError(f"{testset.path} has changed since the run began: run again")
 
     space = language(testset.target).space
-    texts = [join(((part["gap"], _text(part, space)) for part in parts), space) for parts in chosen]
+    texts = [paragraph_text(parts, space) for parts in chosen]
     unsound = [
         {"paragraph": index, "document": document.id, "line": paragraph.line, "flaws": found}
         for index, ((document, paragraph), parts) in enumerate(zip(places, chosen, strict=True))
@@ -49,14 +46,8 @@ def assemble(testset: TestSet, candidates: Path, output: Path, summary: Path) ->
         "unsound": unsound,
     }
     write_text(summary, json.dumps(report, ensure_ascii=False, indent=2) + "\n")
-    write_text(output, render(testset, documents, texts))
+    write_text(output, render(testset, documents, texts, system))
     print(describe(summary), flush=True)
-
-
-def _text(winner: dict[str, Any], space: str) -> str:
-    """The source stands in for an empty text, and one line stays one line: nothing may shift."""
-    text: str = winner["text"] or winner["source"]
-    return text if "\n" in winner["source"] else space.join(map(str.strip, text.split("\n")))
 
 
 def describe(summary: Path) -> str:

@@ -1,23 +1,38 @@
-from http.client import HTTPException
+import shutil
 from pathlib import Path
-from urllib.request import urlopen
 
-from winnow_mt.errors import WinnowError
+from winnow_mt import WORKFLOW, datasets
+from winnow_mt.config.presets import read_yaml
+from winnow_mt.config.schema import TestSet
 from winnow_mt.files import atomic
-from winnow_mt.formats.lines import MAX_BYTES
+from winnow_mt.languages import language
 
 
-def download(url: str, output: Path) -> None:
-    """Download a test set."""
-    try:
-        with urlopen(url, timeout=60) as response:
-            content = response.read(MAX_BYTES + 1)
-            is_incomplete = response.length  # the bytes still due
-    except (OSError, HTTPException) as error:
-        raise WinnowError(f"cannot download {url}: {error}. Give a local path instead") from error
-    if len(content) > MAX_BYTES:
-        raise WinnowError(f"{url} is larger than the limit of {MAX_BYTES >> 20} MiB")
-    if is_incomplete:
-        raise WinnowError(f"the download of {url} broke off")
-    with atomic(output) as partial:
-        partial.write_bytes(content)
+def download(testset: TestSet, output: Path) -> None:
+    """Download a test set, by its URL or its name, into a folder."""
+    name, pair = str(testset.name).lower(), (language(testset.source), language(testset.target))
+    if testset.path:
+        found = datasets.Download(datasets.get(testset.path))
+    elif name in datasets.DOWNLOADS:
+        url = testset.mirror or read_yaml(WORKFLOW / "config/testsets.yaml")[name]
+        found = datasets.DOWNLOADS[name](url, *pair)
+    else:
+        found = datasets.from_sacrebleu(name, *pair)
+
+    shutil.rmtree(output / "references", ignore_errors=True)
+    files = {f"references/{number}.txt": text for number, text in enumerate(found.references)}
+    one_document = (name.encode() + b"\n") * found.source.rstrip(b"\n").count(b"\n") + name.encode()
+    files |= {"documents.tsv": found.documents or one_document, "source": found.source}
+    (output / "references").mkdir(parents=True)
+    for file, content in files.items():
+        with atomic(output / file) as partial:
+            partial.write_bytes(content)
+
+
+def downloaded(testset: TestSet, folder: str) -> TestSet:
+    """The settings of a test set once `download` has put it in `folder`."""
+    changes: dict[str, object] = {"path": f"{folder}/source"}
+    if not testset.path and testset.format == "lines":
+        changes["reference"] = testset.reference or [f"{folder}/references"]
+        changes["documents"] = testset.documents or f"{folder}/documents.tsv"
+    return testset.model_copy(update=changes)

@@ -58,7 +58,7 @@ def fetch_snapshot(source: ModelSource, cache: Path) -> Snapshot:
 
 def _borrowed_tokenizer(kind: str | None, folder: Path) -> str | None:
     """COMET and MetricX are published without a tokenizer."""
-    if kind in ("kiwi", "comet"):
+    if kind in ("kiwi", "comet", "unbabel"):
         if not (folder / "hparams.yaml").is_file():
             raise WinnowError(f"{folder} has no hparams.yaml, as a COMET model must")
         return yaml.load((folder / "hparams.yaml").read_bytes(), yaml.BaseLoader)[

@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from winnow_mt.config.schema import FLAWS, Flaw
+from winnow_mt.cost import Cost
 from winnow_mt.errors import WinnowError
 from winnow_mt.generate.parts import join
 from winnow_mt.select.checks import Checker
 from winnow_mt.steps.shards import Shard
-from winnow_mt.tables import POOL, read_table, write_table
+from winnow_mt.tables import POOL, read_settings, read_table, write_table
 
 Row = dict[str, Any]
 Parts = list[list[Row]]  # one origin's hypotheses for each part of a paragraph
@@ -28,12 +29,13 @@ def pool(
     references: bool = False,
 ) -> None:
     """Gather a shard's candidates from all origins, and record the flaw of each that has one."""
+    cost = Cost()
     rows, source, target = Shard.read(paragraphs, shard)
     enabled = tuple(flaw for flaw in FLAWS if checks is None or flaw in checks)
     origins = [_by_paragraph(path, [row["paragraph"] for row in rows]) for path in hypotheses]
     candidates: list[Row] = []
     for row in rows:
-        if references and row["reference"] is None:
+        if references and not row["references"]:
             where = f"'{row['document']}'" if row["document"] else f"line {row['line']}"
             raise WinnowError(f"a metric needs references, but {where} has none for each paragraph")
         layouts = [origin[row["paragraph"]] for origin in origins]
@@ -45,11 +47,14 @@ def pool(
             flaw = cache(Checker(members[0]["source"], source, target).flaw)
             for number, member in enumerate(members):
                 member["candidate"] = number
-                member["reference"] = row["reference"] if references else None
+                member["reference"] = row["references"][0] if references else None
                 member["flaw"] = flaw(member["text"], member["truncated"], enabled)
             candidates += members
     settings = {"source": source.code, "target": target.code, "shard": shard, "checks": enabled}
-    write_table(output, pa.Table.from_pylist(candidates, POOL), settings)
+    cost.computed = len(candidates)
+    costs = [record for path in hypotheses for record in read_settings(path).get("costs", ())]
+    table = pa.Table.from_pylist(candidates, POOL)
+    write_table(output, table, settings | {"costs": [*costs, cost.record("check")]})
 
 
 def _by_paragraph(path: Path, wanted: list[int]) -> dict[int, Parts]:

@@ -1,19 +1,12 @@
-from contextlib import ExitStack
 from dataclasses import fields
-from functools import cache
-from importlib import import_module
 from pathlib import Path
 
 import pyarrow as pa
 
 from winnow_mt.config.schema import Generator
-from winnow_mt.generate import ENGINES
-from winnow_mt.generate.engine import Engine, Setup
-from winnow_mt.generate.prompts import Prompter
-from winnow_mt.generate.sampler import BLOCK, Decoding, Sampler
-from winnow_mt.models import Snapshot
+from winnow_mt.generate.sampler import Decoding, Sampler
+from winnow_mt.steps.generators import open_generator
 from winnow_mt.steps.shards import Shard
-from winnow_mt.store import Store
 from winnow_mt.tables import HYPOTHESES, write_table
 
 
@@ -21,53 +14,22 @@ def sample(
     paragraphs: Path,
     name: str,
     generator: Generator,
-    model: Path,
     store: Path,
     output: Path,
     shard: str = "1-of-1",
+    model: Path | None = None,
     environment: Path | None = None,
     threads: int = 1,
     tensor_parallel: int = 1,
+    concurrency: int = 8,
 ) -> None:
     """Translate a shard of paragraphs N times, generating only what the store lacks."""
     rows, source, target = Shard.read(paragraphs, shard)
-    snapshot = Snapshot.read(model)
-    prompter = Prompter(
-        Path(snapshot.folder),
-        generator.prompt,
-        generator.system_prompt,
-        source,
-        target,
-        generator.max_tokens,
-    )
-    setup = Setup(
-        folder=Path(snapshot.converted or snapshot.folder),
-        precision=generator.precision,
-        is_seq2seq=prompter.is_seq2seq,
-        stop_ids=prompter.stop_ids,
-        max_length=prompter.max_length,
-        threads=threads,
-        python=Path(environment.read_text()) if environment else None,
-        tensor_parallel=tensor_parallel,
-        engine_args=generator.engine_args,
-    )
-    # A key holds the prompt and the decoding settings; these are the rest.
-    identity = snapshot.identity | generator.model_dump(
-        include={"engine", "precision", "engine_args"}
-    )
     decoding = Decoding(**generator.model_dump(include={field.name for field in fields(Decoding)}))
-
-    with ExitStack() as cleanup:
-
-        @cache
-        def engine() -> Engine:
-            started: Engine = import_module(ENGINES[generator.engine]).Engine(setup)
-            cleanup.callback(started.close)
-            return started
-
-        blocks = Store(store / "samples", identity, BLOCK)
-        sampler = Sampler(f"Sampling {name}", prompter, decoding, blocks, engine)
-        translations = sampler.translate([row["source"] for row in rows])
+    capacity = {"tensor_parallel": tensor_parallel, "concurrency": concurrency}
+    running = f"Sampling {name}", generator.model_copy(update=capacity), (source, target)
+    with open_generator(*running, store, model, environment, threads) as generation:
+        translations = Sampler(generation, decoding).translate([row["source"] for row in rows])
 
     numbers = [None] * generator.greedy + list(range(generator.samples))
     hypotheses = [
@@ -78,5 +40,6 @@ def sample(
         for index, (part, samples) in enumerate(parts)
         for number, translation in zip(numbers, samples, strict=True)
     ]
-    settings = {"generator": generator.model_dump(), **snapshot.identity}
+    settings = {"generator": generator.model_dump(), **generation.store.settings}
+    settings["costs"] = [generation.cost.record(f"sample {name}")]
     write_table(output, pa.Table.from_pylist(hypotheses, HYPOTHESES), settings)

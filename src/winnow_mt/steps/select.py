@@ -4,10 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from winnow_mt.errors import WinnowError
-from winnow_mt.select.ranks import mean_ranks, pool_numbers, ranks, winners
+from winnow_mt.select.ranks import mean_ranks, pool_numbers, ranks, tiers, winners
 from winnow_mt.tables import CANDIDATE_ID, read_settings, read_table, table_writer
 
 BY_ID = [(column, "ascending") for column in CANDIDATE_ID]
@@ -24,8 +23,14 @@ def select(pools: list[Path], scores: list[Path], weights: dict[str, float], out
             raise WinnowError(f"no scores by {missing[0]} were given for {pool}")
         return _ranked(pool, {name: files[shard, name] for name in weights}, weights)
 
-    metrics = {s["name"]: {k: v for k, v in s.items() if k != "shard"} for s in about.values()}
-    settings = read_settings(pools[0]) | {"weights": weights, "metrics": metrics}
+    costs = [
+        cost for s in (*map(read_settings, pools), *about.values()) for cost in s.get("costs", ())
+    ]
+    metrics = {
+        s["name"]: {k: v for k, v in s.items() if k not in ("shard", "costs")}
+        for s in about.values()
+    }
+    settings = read_settings(pools[0]) | {"weights": weights, "metrics": metrics, "costs": costs}
     del settings["shard"]
     tables = map(ranked, pools)
     first = next(tables)
@@ -48,11 +53,8 @@ def _ranked(pool: Path, scores: Mapping[str, Path], weights: Mapping[str, float]
         table = table.append_column(f"rank_{name}", pa.array(metric_ranks[-1]))
     mean = mean_ranks(metric_ranks, list(weights.values())) if weights else np.ones(len(table))
 
-    # Even among junk an empty text comes last, since it would make a paragraph vanish.
-    is_flawed = pc.is_valid(table["flaw"]).to_numpy()
-    is_empty = pc.equal(table["text"], "").to_numpy()
     selected = np.zeros(len(table), bool)
-    selected[winners(pools, mean, np.where(is_empty, 2, is_flawed))] = True
+    selected[winners(pools, mean, tiers(table))] = True
     return table.append_column("mean_rank", pa.array(mean)).append_column(
         "selected", pa.array(selected)
     )

@@ -1,4 +1,4 @@
-"""What the rules need to know of a config. Snakemake loads this, so it imports nothing heavy."""
+"""The files and settings of the jobs that translate and score."""
 
 import json
 import shlex
@@ -9,16 +9,23 @@ from pathlib import Path
 from typing import Any
 
 from winnow_mt.config.presets import load_config
-from winnow_mt.config.schema import Config, Generator, Metric, TestSet
+from winnow_mt.config.schema import Generator, Metric, TestSet
+from winnow_mt.config.whole import Config
+from winnow_mt.datasets import DOWNLOADS as NAMED
+from winnow_mt.datasets import sacrebleu_pair
 from winnow_mt.errors import WinnowError
 from winnow_mt.files import file_digest
 from winnow_mt.formats import read_documents, read_translations
 from winnow_mt.formats.lines import require_file
+from winnow_mt.languages import language
 from winnow_mt.models import folder_stamp, is_folder
+from winnow_mt.score import METRICS
+from winnow_mt.steps.download import downloaded
 from winnow_mt.steps.fetch import ModelSource
 
 WINNOW = shlex.join([sys.executable, "-m", "winnow_mt"])
 DOWNLOADS = "resources/testsets/"
+COMET = "resources/envs/comet.txt"
 VERIFIABLE = ("kiwi", "comet", "metricx", "remedy")
 
 
@@ -27,9 +34,9 @@ def check_inputs(config: Config) -> None:
     for name, testset in config.testsets.items():
         if not testset.is_remote:
             documents = read_documents(testset)
-            for system in config.systems.values():
-                for file in system.candidates.get(name, ()):
-                    read_translations(testset, documents, Path(file))
+            files = [file for s in config.systems.values() for file in s.candidates.get(name, ())]
+            for file in (*files, *config.evaluation.outputs.get(name, {}).values()):
+                read_translations(testset, documents, Path(file))
 
 
 class Plan:
@@ -41,6 +48,10 @@ class Plan:
             for name in config.systems:
                 for testset in config.testsets_of(name):
                     self.stamps(self.inputs(name, testset))
+            for name, entry in config.testsets.items():
+                self.stamps(self.evaluation_inputs(name))
+                if not entry.path and (known := str(entry.name).lower()) not in NAMED:
+                    sacrebleu_pair(known, language(entry.source), language(entry.target))
         except WinnowError as error:
             sys.exit(f"Error: {error}")
         self.shards = [f"{number}-of-{config.shards}" for number in range(1, config.shards + 1)]
@@ -51,12 +62,8 @@ class Plan:
         except WinnowError as error:
             sys.exit(f"Error: {error}")
 
-    def translations(self) -> list[str]:
-        return [
-            f"results/{system}/{name}/translation.{self.config.testsets[name].suffix}"
-            for system in self.config.systems
-            for name in self.config.testsets_of(system)
-        ]
+    def translation(self, system: str, testset: str) -> str:
+        return f"results/{system}/{testset}/translation.{self.config.testsets[testset].suffix}"
 
     def testsets_ending(self, suffix: str) -> list[str]:
         return [name for name, testset in self.config.testsets.items() if testset.suffix == suffix]
@@ -64,13 +71,12 @@ class Plan:
     def testset(self, name: str) -> TestSet:
         """A test set's settings, with the path of its download if it has one."""
         testset = self.config.testsets[name]
-        if testset.is_remote:
-            return testset.model_copy(update={"path": f"{DOWNLOADS}{name}"})
-        return testset
+        return downloaded(testset, DOWNLOADS + name) if testset.is_remote else testset
 
     def testset_files(self, name: str) -> list[str]:
         testset = self.testset(name)
-        return [testset.path, *([testset.reference] if testset.reference else [])]
+        files = filter(None, (testset.path, *testset.reference, testset.documents))
+        return [*dict.fromkeys(DOWNLOADS + name if f.startswith(DOWNLOADS) else f for f in files)]
 
     def candidate_files(self, system: str, testset: str) -> list[str]:
         return self.config.systems[system].candidates.get(testset, [])
@@ -81,6 +87,10 @@ class Plan:
     def watched(self, files: Iterable[str]) -> list[str]:
         """Users' files as a rule's input. Snakemake would take braces in a name for a wildcard."""
         return [file for file in files if "{" not in file]
+
+    def evaluation_inputs(self, testset: str) -> list[str]:
+        evaluation = self.config.evaluation
+        return [*evaluation.outputs.get(testset, {}).values(), *evaluation.scores.get(testset, ())]
 
     def stamps(self, files: Iterable[str]) -> list[str]:
         """Digests of users' files: by its time alone, an older file put in place goes unseen."""
@@ -110,20 +120,42 @@ class Plan:
         return [folder_stamp(Path(folder)) for folder in folders]
 
     def generator(self, name: str) -> str:
-        return self.config.generators[name].model_dump_json(exclude={"tensor_parallel", "pairs"})
+        return self.config.generators[name].model_dump_json(
+            exclude={"tensor_parallel", "concurrency", "pairs"}
+        )
+
+    def generator_model(self, name: str) -> list[str]:
+        return [] if self.config.generators[name].url else [f"resources/generators/{name}.json"]
 
     def generator_environment(self, name: str) -> list[str]:
         generator = self.config.generators[name]
         return [f"resources/envs/{generator.environment}.txt"] * (generator.engine == "vllm")
 
-    def metric(self, name: str) -> str:
-        return self.config.metrics[name].model_dump_json(exclude={"batch_tokens"})
+    def metric(self, name: str, is_evaluation: bool = False) -> str:
+        metric = self.config.metrics[name]
+        if is_evaluation and self.config.evaluation.overflow:
+            metric = metric.model_copy(update={"overflow": self.config.evaluation.overflow})
+        return metric.model_dump_json(exclude={"batch_tokens"})
+
+    def judge(self, name: str) -> str:
+        judge = self.config.metrics[name].generator
+        return self.config.generators[judge].model_dump_json() if judge else "null"
 
     def metric_model(self, name: str) -> list[str]:
+        if judge := self.config.metrics[name].generator:
+            return self.generator_model(judge)
         return [f"resources/metrics/{name}.json"] * bool(self.config.metrics[name].model)
 
+    def metric_environment(self, name: str) -> list[str]:
+        if judge := self.config.metrics[name].generator:
+            return self.generator_environment(judge)
+        return [COMET] * (self.config.metrics[name].kind == "unbabel")
+
+    def metric_threads(self, name: str, cores: int) -> int:
+        return 1 if METRICS[self.config.metrics[name].kind].method == "surface" else cores
+
     def upstream_environment(self, name: str) -> list[str]:
-        return ["resources/envs/comet.txt"] * (self.config.metrics[name].kind in ("kiwi", "comet"))
+        return [COMET] * (self.config.metrics[name].kind in ("kiwi", "comet"))
 
     def verifications(self, system: str | None = None, metric: str | None = None) -> list[str]:
         """Reports on the metrics that have an upstream: all, or the one that a job waits for."""

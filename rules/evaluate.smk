@@ -1,0 +1,85 @@
+rule gather:
+    input:
+        paragraphs="results/_shared/{testset}/paragraphs.parquet",
+        translations=lambda w: [*evaluation.translations(w.testset).values()],
+        pools=lambda w: [path for path, _ in evaluation.greedy(w.testset).values()],
+        outputs=lambda w: plan.watched(evaluation.outputs(w.testset).values()),
+    output:
+        "results/_shared/{testset}/outputs.parquet",
+    log:
+        "logs/gather/{testset}.log",
+    params:
+        testset=lambda w: plan.testset(w.testset).model_dump_json(),
+        translations=lambda w: json.dumps(evaluation.translations(w.testset)),
+        outputs=lambda w: json.dumps(evaluation.outputs(w.testset)),
+        greedy=lambda w: json.dumps(evaluation.greedy(w.testset)),
+        stamps=lambda w: plan.stamps(evaluation.outputs(w.testset).values()),
+    shell:
+        "{WINNOW} step gather --testset {params.testset:q} --paragraphs {input.paragraphs:q}"
+        " --translations {params.translations:q} --outputs {params.outputs:q}"
+        " --greedy {params.greedy:q} --output {output:q} 2> {log:q}"
+
+
+use rule score as score_outputs with:
+    input:
+        pool="results/_shared/{testset}/outputs.parquet",
+        model=lambda w: plan.metric_model(w.metric),
+        environment=lambda w: plan.metric_environment(w.metric),
+    output:
+        "results/_shared/{testset}/evaluation/{metric}.parquet",
+    log:
+        "logs/score_outputs/{testset}/{metric}.log",
+    params:
+        metric=lambda w: plan.metric(w.metric, is_evaluation=True),
+        judge=lambda w: plan.judge(w.metric),
+
+
+rule evaluate:
+    input:
+        outputs="results/_shared/{testset}/outputs.parquet",
+        scores=lambda w: evaluation.scores(w.testset),
+    output:
+        multiext("results/_tables/{testset}", ".json", ".tsv", ".md", ".tex"),
+    log:
+        "logs/evaluate/{testset}.log",
+    params:
+        imported=lambda w: settings.evaluation.scores.get(w.testset, []),
+        stamps=lambda w: plan.stamps(settings.evaluation.scores.get(w.testset, [])),
+        order=settings.evaluation.metrics,
+        inflated=lambda w: json.dumps(evaluation.inflated(w.testset)),
+        baseline=lambda w: "--baseline=" + evaluation.baseline(w.testset),
+        resamples=settings.evaluation.resamples,
+        seed=settings.evaluation.seed,
+    shell:
+        "{WINNOW} step evaluate --name {wildcards.testset:q} --outputs {input.outputs:q}"
+        " --scores {input.scores:q} --imported {params.imported:q} --inflated {params.inflated:q}"
+        " {params.baseline:q} --resamples {params.resamples} --seed {params.seed}"
+        " --output {output[0]:q} 2> {log:q}"
+
+
+rule analyse:
+    input:
+        paragraphs="results/_shared/{testset}/paragraphs.parquet",
+        candidates="results/{system}/{testset}/candidates.parquet",
+    output:
+        "results/{system}/{testset}/work/analysis.json",
+    log:
+        "logs/analyse/{system}/{testset}.log",
+    shell:
+        "{WINNOW} step analyse --name {wildcards.system:q} --paragraphs {input.paragraphs:q}"
+        " --candidates {input.candidates:q} --output {output:q} 2> {log:q}"
+
+
+rule report:
+    input:
+        evaluations=expand("results/_tables/{testset}.json", testset=evaluation.testsets()),
+        analyses=[path for paths in evaluation.analyses().values() for path in paths],
+    output:
+        multiext("results/report", ".html", ".txt"),
+    log:
+        "logs/report.log",
+    params:
+        analyses=lambda _: json.dumps(evaluation.analyses()),
+    shell:
+        "{WINNOW} step report --evaluations {input.evaluations:q} --analyses {params.analyses:q}"
+        " --output {output[0]:q} 2> {log:q}"

@@ -1,0 +1,128 @@
+"""`winnow evaluate` and `winnow autorank`."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from winnow_mt.cli.translate import NAME, metric_name
+from winnow_mt.errors import WinnowError
+
+AsJson = Annotated[bool, Option("--json", help="Print each system's results as JSON.")]
+Baseline = Annotated[str | None, Option(help="The system to test against. [default: the first]")]
+
+
+def evaluate(
+    hypotheses: Annotated[
+        list[Path],
+        Argument(metavar="FILE...", help="Translations; a file's stem names its system."),
+    ],
+    source_language: Annotated[str, Option("--from", metavar="LANGUAGE")],
+    target_language: Annotated[str, Option("--to", metavar="LANGUAGE")],
+    source: Annotated[Path | None, Option(help="Plain text, WMT25's .jsonl or WMT's .xml.")] = None,
+    testset: Annotated[
+        str | None, Option(help="Instead of --source, a name: wmt24, wmt25, flores200, ntrex.")
+    ] = None,
+    reference: Annotated[
+        list[Path] | None, Option(help="If not in the source; repeatable.")
+    ] = None,
+    lines: Annotated[bool, Option("--lines", help="A segment is a line, not a paragraph.")] = False,
+    documents: Annotated[Path | None, Option(help="For each line, domain<tab>document.")] = None,
+    metrics: Annotated[
+        str | None, Option(metavar="A,B", help="[default: bleu,chrf,chrf++]")
+    ] = None,
+    tokenize: Annotated[str | None, Option(help="BLEU's tokenizer. [default: by language]")] = None,
+    baseline: Baseline = None,
+    as_json: AsJson = False,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A folder for the report and the tables.")
+    ] = None,
+    config: Annotated[Path | None, Option(help="A config with your own metrics or judge.")] = None,
+    encoding: Annotated[str, Option(help="Of the input files.")] = "utf-8",
+    cores: Annotated[int | None, Option("--cores", "-c", min=1, help="[default: all]")] = None,
+) -> None:
+    """Score translations, with confidence intervals and significance tests."""
+    from winnow_mt.cli import launch
+    from winnow_mt.config.presets import load_config, read_yaml, resolve
+    from winnow_mt.report.tables import FORMATS
+    from winnow_mt.workflow.plan import check_inputs
+
+    if (source is None) == (testset is None):
+        raise WinnowError("give either --source or --testset")
+    name = testset or NAME
+    results = {"report.html": "report.html"} | {f"_tables/{name}{s}": f"scores{s}" for s in FORMATS}
+    inputs = [*hypotheses, *(reference or ()), *filter(None, (source, documents, config))]
+    for file in results.values() if output else ():
+        launch.check_output(Path(output or "") / file, inputs)
+
+    entry: dict[str, Any] = {"path": str(source.absolute())} if source else {"name": testset}
+    entry |= {"source": source_language, "target": target_language, "encoding": encoding}
+    entry |= {"reference": [str(path.absolute()) for path in reference or ()]}
+    entry |= {"documents": documents and str(documents.absolute())}
+    entry |= {"format": "lines"} if lines else {}
+    settings = resolve({**(read_yaml(config) if config else {}), "systems": {}})
+    evaluation = {**settings.get("evaluation", {}), "scores": {}, "baseline": baseline}
+    evaluation["outputs"] = {name: _named(hypotheses)}
+    if metrics is not None:
+        evaluation["metrics"] = [metric_name(typed, settings) for typed in metrics.split(",")]
+    if tokenize:
+        settings["metrics"]["bleu"]["tokenize"] = {target_language: tokenize}
+    settings |= {"preset": None, "testsets": {name: entry}, "evaluation": evaluation}
+    plan = load_config({"cache": str(launch.default_cache()), **settings})
+    check_inputs(plan)
+
+    with launch.run_workflow(plan, "results/report.html", cores) as folder:
+        comparisons = json.loads((folder / f"_tables/{name}.json").read_bytes())["comparisons"]
+        scored = comparisons[0]["metrics"] if comparisons else {}
+        if missing := [metric for metric in plan.evaluation.metrics if metric not in scored]:
+            raise WinnowError(f"{missing[0]} needs text with references: give --reference")
+        if output:
+            output.mkdir(parents=True, exist_ok=True)
+            for made, file in results.items():
+                shutil.copyfile(folder / made, output / file)
+    _show(comparisons[0] | {"title": testset or str(source)}, as_json)
+    print(f"Report: {(output or folder) / 'report.html'}", file=sys.stderr)
+
+
+def _named(files: list[Path]) -> dict[str, str]:
+    """By their stems, or by their paths where two stems are the same."""
+    stems = [file.stem for file in files]
+    return {f.stem if stems.count(f.stem) == 1 else str(f): str(f) for f in files}
+
+
+def autorank(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="A system's per-paragraph scores, as WMT25's.")
+    ],
+    baseline: Baseline = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rank systems by scores that were computed elsewhere."""
+    from winnow_mt.config.schema import Evaluation
+    from winnow_mt.errors import suggest
+    from winnow_mt.evaluate.comparison import compare
+    from winnow_mt.evaluate.imported import read_scores
+
+    systems, columns, domains = read_scores(files)
+    if baseline and baseline not in systems:
+        raise WinnowError(f"unknown system '{baseline}': {suggest(baseline, systems)}")
+    defaults = Evaluation()
+    result = compare(
+        systems, columns, domains, {}, baseline or systems[0], defaults.resamples, defaults.seed
+    )
+    _show({"title": "Imported scores", **result}, as_json)
+
+
+def _show(comparison: dict[str, Any], as_json: bool) -> None:
+    from winnow_mt.report.tables import terminal
+
+    for system, rank in (comparison["autorank"] or {}).items() if as_json else ():
+        signature = f"metrics:{','.join(comparison['metrics'])}"
+        comparison["systems"][system]["autorank"] = {"score": rank, "signature": signature}
+    if as_json:
+        print(json.dumps(comparison["systems"], ensure_ascii=False, indent=2))
+    else:
+        print(terminal([comparison]), end="")

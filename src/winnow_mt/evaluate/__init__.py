@@ -1,0 +1,1 @@
+"""Evaluation: systems' scores with their uncertainty, and what a stored pool can tell."""

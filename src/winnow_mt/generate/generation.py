@@ -1,0 +1,39 @@
+"""Running requests through the store, so that an engine starts only for what that lacks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from winnow_mt.cost import Cost
+from winnow_mt.files import digest
+from winnow_mt.generate.engine import Engine, Request
+from winnow_mt.generate.prompts import Prompter, Sample
+from winnow_mt.progress import progress
+from winnow_mt.store import Store
+
+BLOCK = pa.list_(pa.struct({"text": pa.string(), "tokens": pa.int32(), "truncated": pa.bool_()}))
+
+
+@dataclass
+class Generation:
+    label: str
+    prompter: Prompter
+    store: Store
+    engine: Callable[[], Engine]
+    cost: Cost = field(default_factory=Cost)
+
+    def run(self, requests: Sequence[Request]) -> list[list[Sample]]:
+        keys = [digest(*request) for request in requests]
+        blocks = self.store.get(keys)
+        self.cost.reused += sum(map(len, blocks.values()))
+        if missing := {k: r for k, r in zip(keys, requests, strict=True) if k not in blocks}:
+            order, total = list(missing), sum(request.count for request in missing.values())
+            with self.store.appending() as add, progress(self.label, total, "samples") as advance:
+                for index, continuations in self.engine().generate(list(missing.values())):
+                    block = blocks[order[index]] = self.prompter.read(continuations)
+                    add({order[index]: block})
+                    advance(len(block))
+                    self.cost.computed += len(block)
+                    self.cost.tokens += sum(sample["tokens"] for sample in block)
+        return [blocks[key] for key in keys]

@@ -1,0 +1,149 @@
+"""`winnow evaluate` and `winnow autorank`, as users run them."""
+
+import csv
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+from sacrebleu import CHRF
+
+from loopback import chat_server
+from texts import ENGLISH, GERMAN
+
+FILES = ["--source", "src.txt", "--from", "en", "--to", "de", "--lines"]
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, cache, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("WINNOW_CACHE", str(cache))
+    texts = {
+        "src": ENGLISH,
+        "ref": GERMAN,
+        "good": [*GERMAN[:7], "Nein."],
+        "bad": ["", *GERMAN[:7]],
+    }
+    for name, lines in texts.items():
+        (tmp_path / f"{name}.txt").write_text("\n".join(lines) + "\n")
+
+
+def winnow(*arguments, succeeds=True):
+    command = [sys.executable, "-m", "winnow_mt", *arguments]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode == 0) == succeeds, result.stderr
+    return json.loads(result.stdout) if "--json" in arguments and succeeds else result
+
+
+@pytest.mark.parametrize(
+    ("pair", "options", "bleu", "chrf"),
+    [
+        ("ja-zh", [], 22.92, 21.61),
+        ("en-zh", [], 33.49, 31.56),
+        ("en-ja", ["--tokenize", "char"], 29.84, 26.21),
+    ],
+)
+def test_uva_mt_gets_its_published_scores(data, pair, options, bleu, chrf):
+    folder, (source, target) = data / "wmt24", pair.split("-")
+    files = [
+        "--source",
+        folder / f"sources/{pair}.txt",
+        "--documents",
+        folder / f"documents/{pair}.docs",
+    ]
+    files += ["--reference", folder / f"references/{pair}.refA.txt"]
+    files += [folder / f"system-outputs/{pair}/UvA-MT.txt"]
+    result = winnow(
+        "evaluate", *files, "--from", source, "--to", target, "--lines", "--json", *options
+    )
+    scores = [result["UvA-MT"][metric]["score"] for metric in ("bleu", "chrf")]
+    assert scores == pytest.approx([bleu, chrf], abs=0.006)  # sacreBLEU's en-zh chrF is 31.5545
+    assert "news" in result["UvA-MT"]["bleu"]["domains"]
+    assert "canary" not in result["UvA-MT"]["bleu"]["domains"]
+
+
+def test_autorank_gives_all_41_official_values(data):
+    result = winnow("autorank", *sorted((data / "wmt25/automatic_scores").iterdir()), "--json")
+    names = {
+        "Shy-hunyuan-MT": "Shy",
+        "CommandA-WMT": "CommandA-MT",
+        "EuroLLM-22B-pre.": "EuroLLM-22B",
+    }
+    with (data / "wmt25/autorank.tsv").open() as file:
+        rows = [
+            (r["System Name"].removesuffix("[M]"), r["AutoRank"])
+            for r in csv.DictReader(file, delimiter="\t")
+        ]
+    official = {names.get(name, name.removesuffix("-pre")): rank for name, rank in rows}
+    assert len(official) == 41
+    assert {name: f"{row['autorank']['score']:.1f}" for name, row in result.items()} == official
+
+
+def test_an_empty_line_is_scored_as_empty_and_the_tables_are_written(tmp_path):
+    result = winnow(
+        "evaluate", "good.txt", "bad.txt", *FILES, "--reference", "ref.txt", "-o", "out", "--json"
+    )
+    expected = CHRF().corpus_score(["", *GERMAN[:7]], [GERMAN])
+    assert result["bad"]["chrf"]["score"] == pytest.approx(expected.score)
+    assert result["bad"]["chrf"]["p"] < 0.05
+    names = {path.name for path in (tmp_path / "out").iterdir()}
+    assert names == {"report.html", "scores.tsv", "scores.md", "scores.tex"}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["short.txt", "--reference", "ref.txt"], "short.txt has 1 lines, but .*src.txt has 8"),
+        (["--reference", "short.txt"], "short.txt has 1 lines, but .*src.txt has 8"),
+        ([], "bleu needs text with references"),
+        (["--reference", "ref.txt", "--baseline", "god"], "did you mean 'good'"),
+    ],
+)
+def test_a_fault_gets_one_message(tmp_path, options, message):
+    (tmp_path / "short.txt").write_text("Eins\n")
+    [line] = winnow("evaluate", "good.txt", *FILES, *options, succeeds=False).stderr.splitlines()
+    assert re.search(message, line)
+
+
+def test_unbabel_comet_and_the_fast_path_agree(tmp_path, standin):
+    shared = {"model": str(standin("comet")), "reference": True}
+    metrics = {"fast": {"kind": "comet", **shared}, "theirs": {"kind": "unbabel", **shared}}
+    (tmp_path / "my.yaml").write_text(json.dumps({"metrics": metrics}))
+    options = [
+        "--reference",
+        "ref.txt",
+        "--config",
+        "my.yaml",
+        "--metrics",
+        "fast,theirs",
+        "--json",
+    ]
+    result = winnow("evaluate", "good.txt", *FILES, *options)["good"]
+    assert result["fast"]["score"] == pytest.approx(result["theirs"]["score"], abs=1e-4)
+    assert "reference:yes" in result["fast"]["signature"]
+
+
+def test_the_judge_lists_errors_then_scores_and_is_asked_once(tmp_path):
+    asked = []
+
+    def reply(body, _):
+        [message] = body["messages"]
+        asked.append(message["content"])
+        if "<errors>" not in asked[-1]:
+            return "major - all of it" if "Nein." in asked[-1] else "no errors"
+        if "major - all" in asked[-1]:
+            return "Hard to say." if body["temperature"] < 0.2 else "20/100"
+        return "100"
+
+    with chat_server(reply) as url:
+        config = {"generators": {"llm": {"engine": "openai", "url": url, "model": "m"}}}
+        config["metrics"] = {"judge": {"kind": "esa", "generator": "llm"}}
+        (tmp_path / "my.yaml").write_text(json.dumps(config))
+        options = [*FILES, "--config", "my.yaml", "--metrics", "judge", "--json"]
+        result = winnow("evaluate", "good.txt", *options)
+        assert result["good"]["judge"]["score"] == (7 * 100 + 20) / 8
+        assert "prompts:winnow-" in result["good"]["judge"]["signature"]
+        assert len(asked) == 8 * 2 + 2
+        assert winnow("evaluate", "good.txt", "ref.txt", *options)["ref"]["judge"]["score"] == 100
+        assert len(asked) == 8 * 2 + 2 + 2

@@ -1,0 +1,120 @@
+"""The workflow's evaluation, and its report in a real browser."""
+
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+from sacrebleu import CHRF
+
+from texts import ENGLISH, GERMAN
+
+MARKUP = "</script><img src=x onerror=alert(1)> <!-- $data 日本語と中文"
+
+
+@pytest.fixture
+def page():
+    if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=browser).new_page(offline=True)
+        trouble = []
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on(
+            "request",
+            lambda request: request.url.endswith("report.html") or trouble.append(request),
+        )
+        yield page
+        assert not trouble
+
+
+def read(project, name):
+    return json.loads((project.folder / "results" / name).read_text())
+
+
+def test_quality_against_n_is_what_a_run_at_that_n_gives(project):
+    project.write("text.txt", [" ".join(ENGLISH[:3]), *ENGLISH[3:]])
+    references = [" ".join(GERMAN[:3]), *GERMAN[3:]]
+    project.write("ref.txt", references)
+    project.config["testsets"]["text"]["reference"] = "ref.txt"
+    project.config["generators"]["t5"]["temperature"] = 1.2
+    project.run("all")
+    chrf, _ = read(project, "demo/text/work/analysis.json")["curves"]
+    assert [size for size, _ in chrf["points"]] == [1, 2, 4, 8, 16]
+
+    [comparison] = read(project, "_tables/text.json")["comparisons"]
+    system, greedy = (comparison["systems"][name] for name in ("demo", "demo (greedy)"))
+    assert (chrf["system"], chrf["greedy"]) == (system["chrf"]["score"], greedy["chrf"]["score"])
+    assert [m for m in system if system[m]["inflated"]] == ["chrf", "chrf++"]  # by consensus
+    assert not any(result["inflated"] for result in greedy.values())
+    assert (comparison["baseline"], comparison["independent_metrics"]) == (
+        "demo (greedy)",
+        ["bleu"],
+    )
+
+    for settings, value in [
+        ({"samples": 4}, chrf["points"][2][1]),
+        ({"samples": 0}, chrf["greedy"]),
+    ]:
+        project.config["generators"]["t5"] |= {**settings, "greedy": not settings["samples"]}
+        project.run()
+        output = project.translation().strip().split("\n\n")
+        assert CHRF().corpus_score(output, [references]).score == pytest.approx(value)
+
+
+def test_the_report_works_offline_and_shows_text_as_text(project, page):
+    sources = [f"{ENGLISH[i % 8]} ({i})" for i in range(30)]
+    german = [f"{GERMAN[i % 8]} ({i})" for i in range(30)]
+    records = [
+        {"doc_id": f"d{i}", "domain": ["news", "<i>web"][i % 2], "src_text": source}
+        | {"refs": {"refA": {"ref": german[i]}} if i else {}}
+        for i, source in enumerate(sources)
+    ]
+    outputs = {"a": german, "b": [text.replace("Zug", f"Bus {MARKUP}") for text in german]}
+    files = {
+        name: [{"doc_id": f"d{i}", "hypothesis": text} for i, text in enumerate(texts)]
+        for name, texts in outputs.items()
+    }
+    files["theirs"] = [{"document_id": "d1", "metric_scores": {"XCOMET-XL": [0.5, 0.7]}}]
+    for name, rows in {"text": records, **files}.items():
+        (project.folder / f"{name}.jsonl").write_text("".join(json.dumps(r) + "\n" for r in rows))
+    project.config["testsets"]["text"]["path"] = "text.jsonl"
+    project.config["testsets"]["bare"] = {"path": "text.txt", "source": "en", "target": "de"}
+    project.config["generators"]["t5"]["samples"] = 2
+    project.config["systems"]["demo"]["testsets"] = ["bare"]
+    project.config["systems"]["mix"] = {
+        "candidates": {"text": ["a.jsonl", "b.jsonl"]},
+        "metrics": ["consensus"],
+    }
+    project.config["evaluation"] = {
+        "outputs": {"text": {"<b>other</b>": "b.jsonl"}},
+        "scores": {"text": ["theirs.jsonl"]},
+        "selected_by": {"theirs": ["kiwi"]},
+    }
+    project.run("all", "results/mix/text/submission.xml")
+
+    page.goto((project.folder / "results/report.html").as_uri())
+    text = page.inner_text("main")
+    for expected in (
+        "<b>other</b>",
+        "29 paragraphs",
+        "1 more",
+        "0.600†",
+        "Time and tokens",
+        MARKUP,
+    ):
+        assert expected in text
+    assert page.locator("main img, main b, main i").count() == 0
+    assert page.locator("article").count() == 25
+    page.get_by_text("Show more").click()
+    assert page.locator("article").count() == 30
+    page.get_by_label("Search").fill("日本語")
+    assert page.locator("article").count() == 4
+    assert page.locator("article").first.locator("del").first.inner_text() in (
+        "Zug",
+        f"Bus {MARKUP}",
+    )
+
+    page.get_by_role("button", name="bare").click()
+    assert "No references" in page.inner_text("main")
+    assert (page.locator("svg").count(), page.locator("article").count()) == (1, 4)
