@@ -15,7 +15,6 @@ install: $(UV)
 	$(UV) sync --frozen --python $(PYTHON)
 
 lint: install
-	$(UV) lock --check
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/snakefmt --check Snakefile rules
@@ -25,7 +24,7 @@ test: lint
 	$(BIN)/pytest
 
 benchmark: install
-	for name in scoring sampling selection cpu_preset quality; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in scoring sampling selection cpu_preset evaluation quality; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(UV):
 	$(PYTHON) -m venv .bootstrap

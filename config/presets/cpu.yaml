@@ -15,7 +15,7 @@ generators:
     greedy: true
     temperature: 0.6
     top_k: 256  # spares top-p a sort of the whole vocabulary
-    max_tokens: 768  # 16 samples' keys and values must fit in memory beside the model
+    max_tokens: 512  # 16 samples' keys and values must fit in memory beside the model
 
 systems:
   cpu:

@@ -99,7 +99,12 @@ def download_bytes(name: str, revision: str | None) -> int:
     if is_folder(name):
         return 0
     for patterns in WEIGHTS:
-        if files := _download(name, revision, patterns, dry_run=True):
+        try:
+            files = _download(name, revision, patterns, dry_run=True)
+        except WinnowError:  # offline, perhaps, and then the cache may do
+            _download(name, revision, SETTINGS)
+            return 0
+        if files:
             return sum(file.file_size for file in files if file.will_download)
     return 0
 

@@ -116,3 +116,8 @@ def test_a_canary_on_either_side_shifts_nothing(tmp_path, source, translation):
 def test_a_translated_canary_does_not_hide_a_missing_line(tmp_path):
     with pytest.raises(WinnowError, match="has 2 lines, but"):
         aligned(tmp_path, "CANARY GUID ab12\na\nb\n", "Kanarie ab12\nA\n", format="lines")
+
+
+def test_a_file_with_only_cr_line_ends_is_refused(tmp_path):
+    with pytest.raises(WinnowError, match="CR alone"):
+        paragraphs(write(tmp_path, CLEAN.replace("\n", "\r")))

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from scipy.stats import spearmanr
 
 from texts import ENGLISH, GERMAN, long_pair
 from winnow_mt.errors import WinnowError
-from winnow_mt.score import METRICS, Pair
+from winnow_mt.score import METRICS, Pair, gemma2
 
 KINDS = ["kiwi", "comet", "metricx", "remedy", "similarity"]
 
@@ -152,3 +153,14 @@ def test_a_score_that_is_not_finite_is_an_error(kind, value, scorer_for):
     scorer.readout = scorer.readout * value
     with pytest.raises(WinnowError, match="gave the score"):
         scorer.score(pools(kind))
+
+
+@pytest.mark.parametrize("kind", ["similarity", "metricx", "remedy"])
+def test_no_tensor_is_left_on_the_cpu(kind, setup_for, monkeypatch):
+    """PyTorch's meta device computes nothing but, like a GPU, refuses to mix with the CPU."""
+    monkeypatch.setitem(gemma2.TILE_AREA, "meta", 2**22)
+    setup = replace(setup_for(kind, dtype=torch.bfloat16), device=torch.device("meta"))
+    scorer = METRICS[kind].scorer_class()(setup)
+    batch = [inputs[-1] for inputs in scorer.encode(pools(kind))]
+    vectors = scorer.embed(batch)
+    assert (vectors.is_meta, vectors.dtype, len(vectors)) == (True, torch.float32, len(batch))

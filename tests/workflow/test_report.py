@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from sacrebleu import CHRF
 
+from loopback import serving_files
 from texts import ENGLISH, GERMAN
 
 MARKUP = "</script><img src=x onerror=alert(1)> <!-- $data 日本語と中文"
@@ -110,7 +111,7 @@ def test_the_report_works_offline_and_shows_text_as_text(project, page):
     assert page.locator("article").count() == 30
     page.get_by_label("Search").fill("日本語")
     assert page.locator("article").count() == 4
-    assert page.locator("article").first.locator("del").first.inner_text() in (
+    assert page.locator("article").first.locator("del").first.inner_text().strip() in (
         "Zug",
         f"Bus {MARKUP}",
     )
@@ -118,3 +119,19 @@ def test_the_report_works_offline_and_shows_text_as_text(project, page):
     page.get_by_role("button", name="bare").click()
     assert "No references" in page.inner_text("main")
     assert (page.locator("svg").count(), page.locator("article").count()) == (1, 4)
+
+
+def test_an_empty_test_set_and_a_named_one_reach_the_report(project):
+    project.write("text.txt", [])
+    project.config["generators"]["t5"]["samples"] = 2
+    files = {"/DOCUMENT_IDS.tsv": b"d\n"}
+    for name, text in (("src.eng", ENGLISH[0]), ("ref.deu", GERMAN[0])):
+        files[f"/NTREX-128/newstest2019-{name}.txt"] = text.encode()
+    with serving_files(files) as url:
+        named = {"name": "ntrex", "mirror": url, "source": "en", "target": "de"}
+        project.config["testsets"]["ntrex"] = named
+        project.run("all")
+    assert read(project, "_tables/text.json")["comparisons"] == []
+    [comparison] = read(project, "_tables/ntrex.json")["comparisons"]
+    assert comparison["systems"]["demo"]["chrf"]["score"] > 20
+    assert project.run("all") == {}

@@ -142,3 +142,12 @@ def test_neither_the_command_nor_the_snakefile_imports_torch():
         "import sys, winnow_mt.cli, winnow_mt.workflow.evaluation; sys.exit('torch' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_cached_models_need_no_network(minilm, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    (tmp_path / "a.txt").write_text("\n".join(GERMAN[:3]) + "\n")
+    options = ["--from", "en", "--to", "de", "--candidates", "a.txt", "--metrics", "Similarity"]
+    result = translate("in.txt", *options)
+    assert result.stdout.split("\n")[:3] == GERMAN[:3]
+    assert re.match("Using the .pu preset: .*MiniLM.*; 0.0 GB to download", result.stderr)

@@ -31,6 +31,8 @@ def read_text(path: Path, encoding: str = "utf-8") -> str:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise WinnowError(f"{path}:{line}: holds a NUL, as UTF-16 and binary files do: {advice}")
+    if text.count("\r") > 1 and "\n" not in text:
+        raise WinnowError(f"{path}: its lines end in CR alone: save it with LF or CRLF")
     return normalise(text.removeprefix("\ufeff"))
 
 

@@ -10,10 +10,12 @@ from winnow_mt.errors import WinnowError
 from winnow_mt.generate.engine import Request, Result, Setup
 from winnow_mt.worker import Worker
 
-# A small model gains little from a second thread, so each core runs its own copy. These are
-# processes because CTranslate2 has one seed per process.
-SMALL_MODEL_BYTES = 300 * 2**20
-MAX_COPIES = 16
+# Decoding gains little from a second thread, so cores run copies of the model while those fit.
+# They are processes because CTranslate2 has one seed per process.
+COPIES_BYTES = 2 * 2**30
+MAX_COPIES = {"seq2seq": 16, "decoder": 4}  # a decoder's long sequences outweigh a small model
+# Each step allocates its keys and values anew; glibc would fetch fresh pages for them every time.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 
 
 def compute_type(precision: str) -> str:
@@ -32,14 +34,15 @@ def convert(model: Path, output: Path, precision: str) -> None:
 
 class Engine:
     def __init__(self, setup: Setup) -> None:
-        is_small = (setup.folder / "model.bin").stat().st_size < SMALL_MODEL_BYTES
-        self.copies = min(setup.threads, MAX_COPIES) if is_small else 1
+        fitting = COPIES_BYTES // (setup.folder / "model.bin").stat().st_size
+        most = MAX_COPIES["seq2seq" if setup.is_seq2seq else "decoder"]
+        self.copies = max(1, min(setup.threads, fitting, most))
         self.settings = {
             "folder": str(setup.folder),
             "precision": compute_type(setup.precision),
             "is_seq2seq": setup.is_seq2seq,
             "stop_ids": setup.stop_ids,
-            "threads": 1 if is_small else setup.threads,
+            "threads": setup.threads // self.copies,
         }
         self.workers: list[Worker] = []
         self.idle: SimpleQueue[Worker] = SimpleQueue()
@@ -47,7 +50,9 @@ class Engine:
 
     def generate(self, requests: Sequence[Request]) -> Iterator[Result]:
         while len(self.workers) < min(self.copies, len(requests)):
-            self.workers.append(Worker("ctranslate2", Path(sys.executable), self.settings))
+            self.workers.append(
+                Worker("ctranslate2", Path(sys.executable), self.settings, KEEP_FREED_MEMORY)
+            )
             self.idle.put(self.workers[-1])
         # No name holds the futures, so that each result is freed once it has been yielded.
         for done in as_completed(

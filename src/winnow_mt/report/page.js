@@ -1,6 +1,9 @@
 "use strict";
 const PAGE = 25; // paragraphs drawn at a time
 const MAX_DIFF_CELLS = 4e6;
+const CJK = String.raw`[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}]`;
+// A word takes its space with it, or every space would count as a match.
+const WORDS = new RegExp(String.raw`\s*(?:(?:(?!${CJK})[\p{L}\p{M}\p{N}])+|[^])`, "gu");
 
 /** Strings among `children` become text nodes, so no data is ever parsed as markup. */
 function make(name, attributes, ...children) {
@@ -102,7 +105,7 @@ function pools(system) {
 
 /** `text` with its differences from `base` marked, by word or by Chinese or Japanese character. */
 function difference(base, text) {
-  const [a, b] = [base, text].map((side) => side.match(/[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}]|(?:(?![\p{sc=Han}\p{sc=Hira}\p{sc=Kana}])[\p{L}\p{M}\p{N}])+|[^]/gu) ?? []);
+  const [a, b] = [base, text].map((side) => side.match(WORDS) ?? []);
   if (a.length * b.length > MAX_DIFF_CELLS) return text;
   const common = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
   for (let i = a.length - 1; i >= 0; i--)

@@ -1,0 +1,31 @@
+"""Time `winnow evaluate` beside `sacrebleu`: 22 WMT24 systems, BLEU and chrF, paired bootstrap."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+from workload import data_folder
+
+
+def timed(name: str, *arguments: object) -> None:
+    with tempfile.TemporaryDirectory() as cache:  # so that nothing is reused
+        started, environment = time.perf_counter(), {**os.environ, "WINNOW_CACHE": cache}
+        command = [sys.executable, "-m", *map(str, arguments)]
+        subprocess.run(command, check=True, capture_output=True, env=environment)
+        print(f"{name}: {time.perf_counter() - started:.1f} s")
+
+
+if __name__ == "__main__":
+    folder = data_folder() / "wmt24"
+    systems = sorted(folder.glob("system-outputs/ja-zh/*.txt"))
+    reference = folder / "references/ja-zh.refA.txt"
+    theirs = ["sacrebleu", reference, "-i", *systems, "-l", "ja-zh", "-m", "bleu", "chrf"]
+    theirs += ["--paired-bs", "--format", "text"]
+    timed("sacrebleu", *theirs)
+    timed("sacrebleu, a process a core", *theirs, "--paired-jobs", os.cpu_count())
+    ours = ["winnow_mt", "evaluate", *systems, "--source", folder / "sources/ja-zh.txt", "--lines"]
+    ours += ["--reference", reference, "--from", "ja", "--to", "zh"]
+    timed("winnow, with its report", *ours, "--metrics", "bleu,chrf")
+    timed("winnow, with its report and chrF++", *ours)
