@@ -76,7 +76,7 @@ def example(names=("tuned", "good", "same")):
 
 def test_inflated_scores_are_marked_and_left_out_of_the_second_ranking():
     result = example()
-    assert result["independent_autorank"] == pytest.approx({"tuned": 3, "good": 1, "same": 1})
+    assert result["independent_autorank"] == {"tuned": 3, "good": 1, "same": 1}
     assert result["systems"]["same"]["kiwi"]["p"] == 1
     assert result["systems"]["same"]["kiwi"]["unscored"] == 1
     header, *rows = grid(result)

@@ -121,3 +121,9 @@ def test_a_translated_canary_does_not_hide_a_missing_line(tmp_path):
 def test_a_file_with_only_cr_line_ends_is_refused(tmp_path):
     with pytest.raises(WinnowError, match="CR alone"):
         paragraphs(write(tmp_path, CLEAN.replace("\n", "\r")))
+
+
+def test_files_of_one_paragraph_must_have_as_many_lines(tmp_path):
+    assert aligned(tmp_path, "a\nb\n", "A\nB\n") == ["A\nB"]
+    with pytest.raises(WinnowError, match=r"has 2 lines, but .* has 3"):
+        aligned(tmp_path, "a\nb\nc\n", "A\nB\n")

@@ -147,3 +147,8 @@ def test_the_judge_lists_errors_then_scores_and_is_asked_once(tmp_path):
         assert len(asked) == 8 * 2 + 2
         assert winnow("evaluate", "good.txt", "ref.txt", *options)["ref"]["judge"]["score"] == 100
         assert len(asked) == 8 * 2 + 2 + 2
+
+
+def test_lines_are_not_scored_as_one_segment_by_mistake():
+    result = winnow("evaluate", "good.txt", *FILES[:-1], "--reference", "ref.txt", succeeds=False)
+    assert "add --lines" in result.stderr

@@ -64,6 +64,8 @@ def test_files_alone_are_combined_and_unsound_lines_are_listed(tmp_path):
     assert result.stdout == f"{GERMAN[0]}\nÜbersetzung: {GERMAN[1]}\n{ENGLISH[2]}\n"
     assert "line 2: commentary\n  line 3: empty" in result.stderr
     assert "Sampling" not in result.stderr
+    again = translate("in.txt", *DEMO, "--lines", "--candidates", "a.txt", "--candidates", "b.txt")
+    assert ("Scoring" in again.stderr, again.stderr.count("line 3: empty")) == (False, 1)
 
 
 def test_wmt25_with_its_systems_as_candidates(tmp_path, data):
@@ -92,7 +94,7 @@ def assert_one_message(result, message, tmp_path):
         (["none.txt"], "none.txt: no such file"),
         (["in.txt", "--to", "ja"], "cannot translate English into Japanese; it has en-de"),
         (["in.txt", "--to", "klingon"], "unknown language 'klingon'"),
-        (["in.txt", "--metrics", "bleu"], "unknown metric 'bleu'"),
+        (["in.txt", "--metrics", "kiwy"], "unknown metric 'kiwy'"),
         (["in.txt", "--lines", "--candidates", "short.txt"], "short.txt has 1 lines, but .* has 3"),
         (["in.txt", "-o", "./in.txt"], "is also an input"),
     ],

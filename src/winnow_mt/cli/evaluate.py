@@ -8,9 +8,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from winnow_mt.cli.translate import NAME, metric_name
+from winnow_mt.cli.translate import NAME, line_format, metric_name
 from winnow_mt.errors import WinnowError
 
+MAX_PARAGRAPH_LINES = 5  # in a source that is a single paragraph
 AsJson = Annotated[bool, Option("--json", help="Print each system's results as JSON.")]
 Baseline = Annotated[str | None, Option(help="The system to test against. [default: the first]")]
 
@@ -47,6 +48,7 @@ def evaluate(
     """Score translations, with confidence intervals and significance tests."""
     from winnow_mt.cli import launch
     from winnow_mt.config.presets import load_config, read_yaml, resolve
+    from winnow_mt.formats import read_documents
     from winnow_mt.report.tables import FORMATS
     from winnow_mt.workflow.plan import check_inputs
 
@@ -62,7 +64,7 @@ def evaluate(
     entry |= {"source": source_language, "target": target_language, "encoding": encoding}
     entry |= {"reference": [str(path.absolute()) for path in reference or ()]}
     entry |= {"documents": documents and str(documents.absolute())}
-    entry |= {"format": "lines"} if lines else {}
+    entry |= line_format(source, lines)
     settings = resolve({**(read_yaml(config) if config else {}), "systems": {}})
     evaluation = {**settings.get("evaluation", {}), "scores": {}, "baseline": baseline}
     evaluation["outputs"] = {name: _named(hypotheses)}
@@ -73,6 +75,10 @@ def evaluate(
     settings |= {"preset": None, "testsets": {name: entry}, "evaluation": evaluation}
     plan = load_config({"cache": str(launch.default_cache()), **settings})
     check_inputs(plan)
+    if plan.testsets[name].format == "paragraphs":
+        texts = [p.text for d in read_documents(plan.testsets[name]) for p in d.paragraphs]
+        if len(texts) == 1 and texts[0].count("\n") >= MAX_PARAGRAPH_LINES:
+            raise WinnowError(f"{source} has no blank line and would be one segment: add --lines")
 
     with launch.run_workflow(plan, "results/report.html", cores) as folder:
         comparisons = json.loads((folder / f"_tables/{name}.json").read_bytes())["comparisons"]

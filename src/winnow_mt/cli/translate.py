@@ -1,6 +1,7 @@
 """`winnow translate`: its options, and the workflow config that they stand for."""
 
 import sys
+import time
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -57,17 +58,21 @@ def translate(
         settings["preset"] = preset or launch.default_preset()
 
     testset = {"path": str(path.absolute()), "source": source, "target": target}
-    testset |= {"encoding": encoding} | ({"format": "lines"} if lines else {})
+    testset |= {"encoding": encoding} | line_format(path, lines)
     settings = _for_one_file(settings, testset, files, samples, metrics)
     plan = load_config({"cache": str(launch.default_cache()), **settings})
     check_inputs(plan)
     if is_automatic:
         launch.announce(plan)
 
-    [system] = plan.systems
+    [system], started = plan.systems, time.time()
     with launch.run_workflow(plan, "translations", cores) as results:
         folder = results / system / NAME
         text = (folder / f"translation.{plan.testsets[NAME].suffix}").read_bytes()
+        if (folder / "summary.json").stat().st_mtime < started:  # no step ran to say it
+            from winnow_mt.steps.assemble import describe
+
+            print(describe(folder / "summary.json"), file=sys.stderr)
     if output and (output.is_file() or not output.exists()):
         write_text(output.resolve(), text.decode())
     elif output:  # a device or a pipe, which must not be replaced
@@ -116,3 +121,10 @@ def metric_name(typed: str, settings: dict[str, Any]) -> str:
     """A metric's name as the config spells it, in whatever case it was typed."""
     known = {str(name).lower(): name for name in settings.get("metrics") or ()}
     return known.get(typed.strip().lower(), typed.strip())
+
+
+def line_format(path: Path | None, lines: bool) -> dict[str, str]:
+    """--lines applies to plain text only."""
+    from winnow_mt.config.schema import SUFFIXES
+
+    return {"format": "lines"} if lines and path and path.suffix.lower() not in SUFFIXES else {}

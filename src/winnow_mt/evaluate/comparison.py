@@ -11,6 +11,7 @@ from winnow_mt.evaluate.agreement import agreement
 from winnow_mt.evaluate.autorank import autorank
 
 Floats = NDArray[np.float64]
+ROUNDING = 1e-9  # equal scores can differ by less, having been summed in another order
 BLOCK_CELLS = 2**22  # resamples x paragraphs at a time
 
 
@@ -56,7 +57,7 @@ def interval(samples: Floats) -> tuple[float, float]:
 def p_value(difference: float, resampled_differences: Floats) -> float:
     """sacreBLEU's, except that it is 1 for identical systems, where theirs is at its smallest."""
     sizes = np.abs(resampled_differences[np.isfinite(resampled_differences)])
-    return (int(np.sum(sizes - sizes.mean() >= abs(difference))) + 1) / (len(sizes) + 1)
+    return (int(np.sum(sizes - sizes.mean() >= abs(difference) - ROUNDING)) + 1) / (len(sizes) + 1)
 
 
 def compare(

@@ -18,7 +18,7 @@ def read_documents(testset: TestSet) -> list[Document]:
     if testset.reference:  # they replace any in the file
         for document in documents:
             document.references = []
-    for place in map(Path, testset.reference):
+    for place in map(Path, testset.reference):  # a download has its references in a folder
         for path in sorted(place.glob("*.txt")) if place.is_dir() else [place]:
             for document, texts in by_document(
                 documents, read_translations(testset, documents, path)

@@ -8,6 +8,7 @@ from winnow_mt.config.schema import TestSet
 from winnow_mt.errors import WinnowError
 from winnow_mt.formats.document import CANARY, Document, Translated
 from winnow_mt.formats.lines import read_lines
+from winnow_mt.sentences import line_breaks
 
 
 def read(testset: TestSet, path: Path) -> list[Document]:
@@ -37,6 +38,14 @@ def read_aligned(testset: TestSet, sources: Sequence[Document], path: Path) -> l
         raise WinnowError(
             f"{path} has {len(found)} paragraphs, but {testset.path} has {len(expected)}"
         )
+    if len(found) == 1:  # most likely a sentence a line, with --lines forgotten
+        ours, theirs = (len(line_breaks(side[0].text)) + 1 for side in (expected, found))
+        if (
+            ours > 1
+            and ours != theirs
+            and expected[0].text.count("\n") != found[0].text.count("\n")
+        ):
+            raise WinnowError(f"{path} has {theirs} lines, but {testset.path} has {ours}")
     return [paragraph.text for paragraph in found]
 
 

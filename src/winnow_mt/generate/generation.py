@@ -24,6 +24,8 @@ class Generation:
     cost: Cost = field(default_factory=Cost)
 
     def run(self, requests: Sequence[Request]) -> list[list[Sample]]:
+        if not requests:
+            return []
         keys = [digest(*request) for request in requests]
         blocks = self.store.get(keys)
         self.cost.reused += sum(map(len, blocks.values()))

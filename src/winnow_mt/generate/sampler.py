@@ -53,8 +53,11 @@ class Sampler:
         """Each paragraph's parts with their translations, the greedy one first."""
         layouts = [split(text, self.prompter, self.decoding.by_sentence) for text in paragraphs]
         samples: dict[str, list[Sample]] = {}
-        while new := {p.source: None for ps in layouts for p in ps if p.source not in samples}:
+        previous = None
+        while layouts != previous:
+            new = {p.source: None for parts in layouts for p in parts if p.source not in samples}
             samples |= self._sample(new)
+            previous = layouts
             layouts = [
                 [piece for part in parts for piece in self._revised(part, samples[part.source])]
                 for parts in layouts
