@@ -1,6 +1,7 @@
 """Named test sets, from archives of the published layout on a loopback server."""
 
 import io
+import json
 import tarfile
 
 import pytest
@@ -81,3 +82,15 @@ def test_sacrebleus_catalogue_is_checked_without_a_download():
 
 def test_a_path_replaces_a_name():
     assert not TestSet(name="ntrex", path="mine.txt", source="en", target="zh").is_remote
+
+
+def test_wmt25_gives_one_pair_of_its_mixed_file(tmp_path):
+    records = [
+        {"doc_id": "a", "src_text": "x", "tgt_lang": "zh_CN", "refs": {"refA": {"ref": "X"}}},
+        {"doc_id": "b", "src_text": "y", "tgt_lang": "de_DE", "refs": {}},
+        {"doc_id": "c", "src_text": "z", "tgt_lang": "zh_CN", "refs": {}},
+    ]
+    content = "".join(json.dumps(record) + "\n" for record in records).encode()
+    with serving_files({"/all.jsonl": content}) as url:
+        found = fetched(tmp_path, name="wmt25", mirror=f"{url}/all.jsonl")
+    assert [row[:3] for row in found] == [("a", ["x"], [["X"]]), ("c", ["z"], [])]
