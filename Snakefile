@@ -11,8 +11,9 @@ from winnow_mt.workflow.corpora import CorpusPlan
 from winnow_mt.workflow.evaluation import EvaluationPlan
 from winnow_mt.workflow.plan import WINNOW, Plan
 from winnow_mt.workflow.published import PublishedPlan
-from winnow_mt.workflow.recovery import recover
+from winnow_mt.workflow.recovery import recover, wait_to_start
 from winnow_mt.workflow.scheduling import Scheduler
+from winnow_mt.workflow.selection import SelectionPlan
 from winnow_mt.workflow.training import TrainingPlan
 
 min_version("9.27")
@@ -21,10 +22,13 @@ min_version("9.27")
 if workflow.resource_settings.cores is None and workflow.resource_settings.nodes is None:
     workflow.resource_settings.cores = workflow.global_resources["_cores"] = available_cpu_count()
 
-plan = Plan(config)
+is_module = not workflow.modifier.is_main_snakefile()
+locate = workflow.modifier.path_modifier.replace_prefix
+plan = Plan(config, [] if is_module else workflow.configfiles, locate)
 corpora = CorpusPlan(plan)
 training = TrainingPlan(plan.config)
 evaluation = EvaluationPlan(plan)
+selection = SelectionPlan(plan)
 published = PublishedPlan(plan.config)
 settings = plan.config
 
@@ -35,7 +39,9 @@ if scheduler.machine_gpus and "gpus" not in workflow.global_resources:
     workflow.global_resources["gpus"] = scheduler.machine_gpus
 
 if workflow.is_main_process:
-    recover(Path(".snakemake"))
+    if not is_module:  # which has no onstart
+        gate = wait_to_start(Path(".snakemake"))
+    recover(Path(".snakemake"), map(locate, ["results/", "resources/", "logs/"]))
 
 
 def one_of(names):
@@ -51,6 +57,7 @@ wildcard_constraints:
     llm=one_of(training.names("trl")),
     table=one_of(settings.published),
     metric=one_of(settings.metrics),
+    round="[a-z-]+",
     shard=r"\d+-of-\d+",
 
 
@@ -70,7 +77,7 @@ rule translations:
 
 
 rule all:
-    default_target: True
+    default_target: not is_module
     input:
         rules.translations.input,
         corpora.texts(),
@@ -80,10 +87,16 @@ rule all:
         "results/report.html",
 
 
+rule tradeoffs:
+    input:
+        selection.tradeoffs(),
+
+
 rule verify:
     input:
         plan.verifications(),
 
 
 onstart:
+    gate.close()
     plan.check_inputs(on_cluster)

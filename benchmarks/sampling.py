@@ -8,12 +8,12 @@ import torch
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from winnow_mt import WORKFLOW
+from winnow_mt.fetching import ModelSource, fetch_snapshot
 from winnow_mt.formats.lines import read_lines
 from winnow_mt.generate.ctranslate2 import Engine
 from winnow_mt.generate.engine import Request, Setup
 from winnow_mt.generate.prompts import LocalPrompter
 from winnow_mt.languages import language
-from winnow_mt.steps.fetch import ModelSource, fetch_snapshot
 from workload import data_folder
 
 MODELS = {

@@ -12,9 +12,9 @@ rule gather:
         **scheduler.resources("candidates"),
     params:
         testset=lambda w: plan.testset(w.testset).model_dump_json(),
-        translations=lambda w: json.dumps(evaluation.translations(w.testset)),
+        translations=lambda w: plan.located(evaluation.translations(w.testset)),
         outputs=lambda w: json.dumps(evaluation.outputs(w.testset)),
-        greedy=lambda w: json.dumps(evaluation.greedy(w.testset)),
+        greedy=lambda w: plan.located(evaluation.greedy(w.testset)),
         stamps=lambda w: plan.stamps(evaluation.outputs(w.testset).values()),
     shell:
         "{WINNOW} step gather --testset {params.testset:q} --paragraphs {input.paragraphs:q}"
@@ -88,7 +88,7 @@ rule report:
         "logs/report.log",
     localrule: True
     params:
-        analyses=lambda _: json.dumps(evaluation.analyses()),
+        analyses=lambda _: plan.located(evaluation.analyses()),
     shell:
         "{WINNOW} step report --evaluations {input.evaluations:q} --analyses {params.analyses:q}"
         " --corpora {input.corpora:q} --models {input.models:q} --output {output[0]:q} 2> {log:q}"

@@ -64,13 +64,15 @@ rule pool:
         "results/{system}/{testset}/work/pool/{shard}.parquet",
     log:
         "logs/pool/{system}/{testset}/{shard}.log",
+    threads: scheduler.threads("pooling")
     resources:
-        **scheduler.resources("candidates"),
+        **scheduler.resources("pooling"),
     params:
         checks=lambda w: json.dumps(settings.systems[w.system].checks),
-        references=lambda w: plan.needs_references(w.system),
+        references=lambda w: json.dumps(settings.needs_references(w.system)),
         order=lambda w: settings.systems[w.system].generators,
     shell:
         "{WINNOW} step pool --paragraphs {input.paragraphs:q} --shard {wildcards.shard}"
         " --hypotheses {input.hypotheses:q} --checks {params.checks:q}"
-        " --references {params.references} --drafts {input.drafts:q} --output {output:q} 2> {log:q}"
+        " --references {params.references} --drafts {input.drafts:q} --threads {threads}"
+        " --output {output:q} 2> {log:q}"

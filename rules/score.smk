@@ -8,8 +8,6 @@ rule score:
         "results/{system}/{testset}/work/{round}/{shard}/{metric}.parquet",
     log:
         "logs/score/{system}/{testset}/{round}/{shard}/{metric}.log",
-    wildcard_constraints:
-        round="[a-z]+",
     threads: scheduler.threads("scoring")
     resources:
         **scheduler.resources("scoring"),
@@ -44,4 +42,4 @@ rule verify_metric:
         "{WINNOW} step --gpus {resources.gpus}"
         " verify --pool {input.pool:q} --name {wildcards.metric:q}"
         " --metric {params.metric:q} --model {input.model:q} --environment {input.environment:q}"
-        " --threads {threads} --output {output:q} 2> {log:q}"
+        " --store {settings.store:q} --threads {threads} --output {output:q} 2> {log:q}"

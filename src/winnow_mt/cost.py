@@ -1,6 +1,10 @@
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
+
+from winnow_mt.tables import read_settings
 
 
 @dataclass
@@ -15,3 +19,7 @@ class Cost:
     def record(self, stage: str) -> dict[str, Any]:
         counts = {"computed": self.computed, "reused": self.reused, "tokens": self.tokens}
         return {"stage": stage, "seconds": round(time.monotonic() - self.started, 2), **counts}
+
+
+def read_costs(tables: Iterable[Path]) -> list[dict[str, Any]]:
+    return [record for path in tables for record in read_settings(path).get("costs", ())]

@@ -31,3 +31,8 @@ def build_environment(name: str, cache: Path) -> Path:
     if result.returncode:
         raise WinnowError(f"cannot install the {name} environment:\n{result.stderr.strip()}")
     return folder / "bin/python"
+
+
+def read_python(record: Path | None) -> Path | None:
+    """The Python that the output of the environment step names."""
+    return Path(record.read_text()) if record else None

@@ -1,8 +1,10 @@
 """Language codes as users write them, and the names and scripts behind them."""
 
 import csv
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from winnow_mt import WORKFLOW
 from winnow_mt.errors import WinnowError
@@ -46,6 +48,9 @@ class Language:
         return self.code in (other.code, other.base)
 
 
+UNDETERMINED = Language("und", "Undetermined", (), ())
+
+
 @cache
 def _languages() -> dict[str, Language]:
     table = {}
@@ -75,6 +80,11 @@ def language(code: str) -> Language:
         if len(subtag) == 4 and not set(written) <= set(found.unicode_scripts):
             raise WinnowError(f"{found.name} in the script of '{code}' is not supported")
     return found
+
+
+def language_pair(settings: Mapping[str, Any]) -> tuple[Language, Language]:
+    """The direction that a table's settings name."""
+    return language(settings["source"]), language(settings["target"])
 
 
 def is_same_language(found: str, wanted: str) -> bool:

@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stderr
 from dataclasses import asdict, dataclass
+from functools import partialmethod
 from pathlib import Path
 from typing import Any
 
@@ -133,7 +134,12 @@ def download_bytes(name: str, revision: str | None) -> int:
 
 def _download(name: str, revision: str | None, patterns: tuple[str, ...], **options: Any) -> Any:
     from huggingface_hub import errors, snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
 
+    class Bar(tqdm):
+        __init__ = partialmethod(tqdm.__init__, delay=1)  # so a cached model shows none
+
+    options["tqdm_class"] = Bar
     try:
         return snapshot_download(
             name, revision=revision, allow_patterns=[*patterns], ignore_patterns=EXPORTS, **options

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from winnow_mt import WORKFLOW
 from winnow_mt.config.cluster import GpuNodes
-from winnow_mt.config.presets import read_yaml
 from winnow_mt.config.whole import Config
+from winnow_mt.config.yaml import read_yaml
 from winnow_mt.datasets import is_url, require_reachable
 from winnow_mt.errors import WinnowError
 from winnow_mt.gpus import visible_gpus
@@ -120,7 +120,7 @@ def _cluster_problems(config: Config) -> Iterator[str]:
         nodes = getattr(config.cluster, key)
         wanted = nodes.partition.split(",") if nodes.partition else None
         found = [r for r in rows if (r[0].rstrip("*") in wanted if wanted else r[0].endswith("*"))]
-        place = f"cluster.{key} (see config/cluster.yaml)"
+        place = f"cluster.{key} (in your config, or config/cluster.yaml)"
         label = f"the partition {nodes.partition}" if wanted else "the default partition"
         if not found:
             known = ", ".join(sorted({row[0] for row in rows}))

@@ -1,7 +1,9 @@
 """Spreading work that holds the GIL over cores."""
 
+import os
+import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import TypeVar
@@ -10,17 +12,30 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def spare_pandas() -> None:
+    """pyarrow looks for pandas once. Finding it would cost each process a third of a second."""
+    import pyarrow as pa
+
+    path, sys.path = sys.path, []
+    pa.array([])
+    sys.path = path
+
+
 def ordered_map(
-    function: Callable[[Task], Result], tasks: Sequence[Task], processes: int
+    function: Callable[[Task], Result], tasks: Iterable[Task], count: int, processes: int
 ) -> Iterator[Result]:
-    """Like `Executor.map`, but results do not pile up while the caller is busy."""
-    processes = min(processes, len(tasks) // 2)  # one task would not repay a process's start
+    """`Executor.map` for `count` tasks, but results do not pile up while the caller is busy."""
+    processes = min(processes, count // 2)  # one task would not repay a process's start
     if processes <= 1:
         yield from map(function, tasks)
         return
     pending: deque[Future[Result]] = deque()
     # Spawned, since a fork would copy pyarrow's locks without the threads that hold them.
-    with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
+    with ProcessPoolExecutor(processes, get_context("spawn"), spare_pandas) as pool:
         for task in tasks:
             pending.append(pool.submit(function, task))
             if len(pending) > 2 * processes:

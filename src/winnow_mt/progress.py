@@ -4,16 +4,32 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
 
 from tqdm import tqdm
 
 LOG_SECONDS = 30
+_is_quiet = ContextVar("is_quiet", default=False)
+
+
+@contextmanager
+def shown(is_shown: bool) -> Iterator[None]:
+    """For work outside a rule, where standard output is the caller's own."""
+    token = _is_quiet.set(not is_shown)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _is_quiet.reset(token)
 
 
 @contextmanager
 def progress(label: str, total: int, unit: str) -> Iterator[Callable[[int], object]]:
     """Yield a function that counts finished work: as a bar on a terminal, else as rare lines."""
+    if _is_quiet.get():
+        yield lambda count: None
+        return
     layout = "{desc}: {percentage:3.0f}% {bar} {n}/{total} {unit}, {elapsed} gone, {remaining} left"
     if sys.stdout.isatty():
         columns, rows = shutil.get_terminal_size()  # tqdm hides on a terminal that has no size

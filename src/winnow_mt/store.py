@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from winnow_mt.files import digest
-from winnow_mt.tables import open_table, read_table, write_table
+from winnow_mt.tables import open_table, read_settings, read_table, write_table
 
 FLUSH_SECONDS = 20  # about the most work that a killed job loses
 KINDS = ("samples", "scores", "corpus-scores")
@@ -48,22 +48,25 @@ class Store:
         return found
 
     @contextmanager
-    def appending(self) -> Iterator[Callable[[Mapping[str, Any]], None]]:
+    def appending(self) -> Iterator[Callable[..., None]]:
         """Yield a function that adds values. What was added is kept even if the block fails."""
         pending: dict[str, Any] = {}
-        flushed = time.monotonic()
+        flushed, done = time.monotonic(), 0
 
         def flush() -> None:
-            nonlocal flushed
+            nonlocal flushed, done
             if pending:
                 rows = pa.table([list(pending), list(pending.values())], schema=self.schema)
                 name = f"{time.time_ns():020}-{uuid.uuid4().hex[:12]}.parquet"
-                write_table(self.folder / name, rows, {"model": self.model, **self.settings})
+                about = {"model": self.model, "seconds": time.monotonic() - flushed, "work": done}
+                write_table(self.folder / name, rows, {**about, **self.settings})
                 pending.clear()
-            flushed = time.monotonic()
+            flushed, done = time.monotonic(), 0
 
-        def add(values: Mapping[str, Any]) -> None:
+        def add(values: Mapping[str, Any], work: int = 0) -> None:
+            nonlocal done
             pending.update(values)
+            done += work
             if time.monotonic() - flushed > FLUSH_SECONDS:
                 flush()
 
@@ -71,6 +74,15 @@ class Store:
             yield add
         finally:
             flush()
+
+    def price(self) -> float | None:
+        """The seconds that a unit of `work` has taken, if any was counted."""
+        seconds = work = 0
+        for chunk in self.folder.glob("*.parquet"):
+            with suppress(FileNotFoundError):
+                about = read_settings(chunk)
+                seconds, work = seconds + about.get("seconds", 0), work + about.get("work", 0)
+        return seconds / work if work else None
 
 
 class Shelf(NamedTuple):

@@ -1,11 +1,13 @@
 """The Parquet tables that pass between steps. docs/formats.md describes their columns."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -13,6 +15,8 @@ from winnow_mt.errors import WinnowError
 from winnow_mt.files import atomic
 
 FORMAT_VERSION = 1
+BATCH_ROWS = 16_384
+ROW_GROUP = 4 * BATCH_ROWS  # a reader of batches holds one
 TEXT = pa.large_string()  # a pool's column can pass the 2 GB that a plain string column holds
 
 PARAGRAPHS = pa.schema(
@@ -41,6 +45,9 @@ HYPOTHESES = pa.schema(
     }
 )
 POOL = pa.schema([*HYPOTHESES, ("candidate", pa.int32()), ("reference", TEXT), ("flaw", TEXT)])
+# For recombination. A sentence is a part of its own here, and `whole` is the part that it is from.
+SENTENCES = pa.schema([*POOL, ("whole", pa.int32())])
+SPLICED = pa.schema([*POOL, ("donors", pa.list_(pa.int32()))])
 # The systems of an evaluation, as one pool for each paragraph.
 OUTPUTS = pa.schema([*POOL, *(PARAGRAPHS.field(name) for name in ("references", "domain"))])
 CANDIDATE_ID = ["paragraph", "part", "candidate"]
@@ -62,7 +69,7 @@ def table_writer(
 
 def write_table(path: Path, table: pa.Table, settings: Mapping[str, Any]) -> None:
     with table_writer(path, table.schema, settings) as writer:
-        writer.write_table(table)
+        writer.write_table(table, ROW_GROUP)
 
 
 def open_table(path: Path) -> tuple[pq.ParquetFile, dict[str, Any]]:
@@ -81,5 +88,33 @@ def read_table(path: Path, columns: list[str] | None = None) -> pa.Table:
     return open_table(path)[0].read(columns)
 
 
+def read_paragraphs(path: Path, wanted: Sequence[int]) -> pa.Table:
+    """The rows of some paragraphs, without holding the others'."""
+    file = open_table(path)[0]
+    batches = file.iter_batches(BATCH_ROWS)
+    kept = (batch.filter(np.isin(batch["paragraph"], wanted)) for batch in batches)
+    return pa.Table.from_batches(kept, file.schema_arrow).replace_schema_metadata()
+
+
+def paragraph_batches(path: Path) -> Iterator[pa.Table]:
+    """A table in pieces that divide no paragraph."""
+    file = open_table(path)[0]
+    pending = file.schema_arrow.empty_table()
+    for batch in file.iter_batches(BATCH_ROWS):
+        pending = pa.concat_tables([pending, pa.table(batch)]).combine_chunks()
+        if len(ends := np.flatnonzero(np.diff(pending["paragraph"]))):
+            yield pending[: ends[-1] + 1]
+            pending = pending[ends[-1] + 1 :]
+    if len(pending):
+        yield pending
+
+
 def read_settings(path: Path) -> dict[str, Any]:
     return open_table(path)[1]
+
+
+def by_pool(table: pa.Table, part: str = "part") -> Iterator[pa.Table]:
+    """The runs of rows that have the same paragraph and part."""
+    keys = np.stack([table[name].to_numpy() for name in ("paragraph", part)])
+    starts = np.flatnonzero(np.diff(keys, prepend=-1).any(0))
+    return (table[start:end] for start, end in pairwise([*starts, len(table)]))

@@ -12,11 +12,11 @@ from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from winnow_mt import WORKFLOW
 from winnow_mt.environments import build_environment
+from winnow_mt.fetching import ModelSource, fetch_snapshot
 from winnow_mt.generate import ENGINES
 from winnow_mt.generate.engine import Request, Setup
 from winnow_mt.generate.prompts import LocalPrompter
 from winnow_mt.languages import language
-from winnow_mt.steps.fetch import ModelSource, fetch_snapshot
 
 RESOURCES = WORKFLOW / "resources"
 CASES = [

@@ -1,10 +1,12 @@
 """The sampler around a scripted engine, which makes a model's failures easy to stage."""
 
+from itertools import count
+
 import pytest
 
 from texts import long_pair
 from winnow_mt.generate.generation import BLOCK, Generation
-from winnow_mt.generate.parts import join
+from winnow_mt.generate.parts import abreast, join
 from winnow_mt.generate.prompts import LocalPrompter
 from winnow_mt.generate.sampler import Decoding, Sampler
 from winnow_mt.languages import language
@@ -113,3 +115,27 @@ def test_a_source_stays_text_in_the_prompt(smollm):
     prompt, [end] = prompter.prompt(source), prompter.stop_ids
     assert f"German: {source}" in prompter.tokenizer.decode([prompt])[0]
     assert prompt.count(end) == prompter.prompt("plain").count(end)
+
+
+def test_a_pool_that_gives_nothing_new_stops(translate):
+    numbers = count()
+
+    def rewrite(source):
+        return "Ja." if source == "Yes." else f"Nummer {next(numbers)}."
+
+    stopping = {"samples": 64, "block": 1, "greedy": True, "min_novelty": 0.1}
+    [[(_, same)], [(_, varied)]], requests = translate(["Yes.", "Any number."], rewrite, **stopping)
+    assert (len(same), len(varied), len(requests)) == (17, 65, 17 + 65)
+    [[(_, all_of_them)]], more = translate(["Yes."], rewrite, **stopping | {"min_novelty": 0})
+    assert (len(all_of_them), len(more)) == (65, 48)
+
+
+def test_a_part_that_stopped_early_still_fills_each_whole_paragraph():
+    assert list(map("".join, abreast(["Gab", "H12345"], True))) == [
+        "GH",
+        "a1",
+        "b2",
+        "a3",
+        "b4",
+        "a5",
+    ]

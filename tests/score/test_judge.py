@@ -2,11 +2,11 @@ import pytest
 
 from winnow_mt.config.schema import Generator
 from winnow_mt.errors import WinnowError
+from winnow_mt.generate.generators import open_generator
 from winnow_mt.languages import language
 from winnow_mt.models import Snapshot
 from winnow_mt.score import Pair
 from winnow_mt.score.judge import judge, parse_score
-from winnow_mt.steps.generators import open_generator
 
 
 @pytest.mark.parametrize(
@@ -31,9 +31,8 @@ def test_a_local_model_judges_in_two_steps(smollm, tmp_path):
     prompts = {"errors": "Is '$translation' German?", "score": "Repeat this number: $source"}
     generator = Generator(engine="transformers", model="smol", prompt="$source", max_tokens=24)
     snapshot = {"name": "smol", "revision": "1", "tokenizer_revision": "1"}
-    Snapshot(folder=str(smollm), tokenizer=str(smollm), **snapshot).write(tmp_path / "model.json")
     languages = language("en"), language("de")
-    files = tmp_path, tmp_path / "model.json", None
+    files = tmp_path, Snapshot(folder=str(smollm), tokenizer=str(smollm), **snapshot), None
     with open_generator("Judging", generator, languages, *files, 2) as generation:
         scores = judge(generation, prompts, [Pair("75", "Ja"), Pair("40", "")])
         assert list(scores.values()) == [75, 0]

@@ -14,7 +14,8 @@ from transformers import AutoTokenizer
 from texts import trilingual
 from winnow_mt import WORKFLOW
 from winnow_mt.config.models import ALMA_PROMPT, LlmSettings
-from winnow_mt.config.presets import load_config, read_yaml
+from winnow_mt.config.presets import load_config
+from winnow_mt.config.yaml import read_yaml
 from winnow_mt.corpus.blocks import Blocks, block_writer
 from winnow_mt.errors import WinnowError
 from winnow_mt.generate.prompts import LocalPrompter

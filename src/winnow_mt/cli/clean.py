@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from winnow_mt.cli.translate import metric_name
+from winnow_mt.cli.options import Cores
 from winnow_mt.errors import WinnowError
 
 NAME = "corpus"
@@ -44,16 +44,21 @@ def clean(
         Path | None, Option(help="A config whose metrics and first corpus's settings to use.")
     ] = None,
     encoding: Annotated[str | None, Option(help="Of the input files. [default: utf-8]")] = None,
-    cores: Annotated[int | None, Option("--cores", "-c", min=1, help="[default: all]")] = None,
+    cores: Cores = None,
 ) -> None:
     """Clean a parallel corpus, and filter it by estimated quality."""
     from winnow_mt.cli import launch
-    from winnow_mt.config.presets import load_config, read_yaml, resolve
+    from winnow_mt.cli.output import check_output
+    from winnow_mt.config.presets import load_config, metric_name, resolve
     from winnow_mt.config.schema import SUFFIXES, listed
+    from winnow_mt.config.single import default_cache
+    from winnow_mt.config.yaml import read_yaml
     from winnow_mt.files import atomic
     from winnow_mt.formats.lines import require_regular_file
+    from winnow_mt.processes import spare_pandas
     from winnow_mt.report.corpora import describe_corpus
     from winnow_mt.steps.export import export
+    from winnow_mt.workflow.inventory import Inventory
 
     own = read_yaml(config) if config else {}
     settings = resolve({"corpora": {}, **own})
@@ -61,7 +66,7 @@ def clean(
     entry: dict[str, Any] = dict(settings["corpora"][first]) if first else {}
     if threshold is not None or keep is not None:
         entry |= {"threshold": None, "keep": None}
-    given = {"metric": metric and metric_name(metric, settings), "encoding": encoding}
+    given = {"metric": metric and metric_name(metric, settings["metrics"]), "encoding": encoding}
     options = {"threshold": threshold, "keep": keep, "lid_model": lid_model and str(lid_model)}
     entry |= {key: value for key, value in (given | options).items() if value is not None}
     entry |= {"source": source, "target": target, "recipe": recipe}
@@ -73,7 +78,7 @@ def clean(
     kept: dict[str, Any] = {
         key: settings[key] for key in ("cache", "metrics", "generators") if key in settings
     }
-    plan = load_config({"cache": str(launch.default_cache()), **kept, "corpora": {NAME: entry}})
+    plan = load_config({"cache": str(default_cache()), **kept, "corpora": {NAME: entry}})
 
     corpus = plan.corpora[NAME]
     exports = {f"clean.{code}": ("kept", code) for code in (corpus.source, corpus.target)}
@@ -83,8 +88,9 @@ def clean(
     for path in inputs:
         require_regular_file(path)
     for name in (*exports, *copies):
-        launch.check_output(output / name, inputs)
+        check_output(output / name, [*inputs, *Inventory(plan).files()])
 
+    spare_pandas()
     started = time.time()
     # All files are renamed at the end, so that an interrupt cannot leave two unequal sides.
     with launch.run_workflow(plan, "results/report.html", cores) as results, ExitStack() as stack:

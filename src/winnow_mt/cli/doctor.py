@@ -5,18 +5,22 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from winnow_mt.cli.project import CONFIG
+
 
 def doctor(
-    config: Annotated[Path | None, Option(help="Your config.")] = None,
+    config: Annotated[Path | None, Option(help="[default: config.yaml, if there is one]")] = None,
     preset: Annotated[str | None, Option(help="[default: the config's, or else papers]")] = None,
     cluster: Annotated[
         bool | None, Option(help="Check SLURM too. [default: for the papers preset]")
     ] = None,
 ) -> None:
     """Report every missing token, licence, file, tool and gigabyte, before a run."""
-    from winnow_mt.config.presets import load_config, read_yaml
+    from winnow_mt.config.presets import load_config
+    from winnow_mt.config.yaml import read_yaml
     from winnow_mt.preflight import examine
 
+    config = config or (Path(CONFIG) if Path(CONFIG).exists() else None)
     settings = read_yaml(config) if config else {"preset": "papers"}
     plan = load_config(settings | ({"preset": preset} if preset else {}))
     findings = examine(plan, plan.preset == "papers" if cluster is None else cluster)

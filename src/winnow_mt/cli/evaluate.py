@@ -1,14 +1,13 @@
 """`winnow evaluate` and `winnow autorank`."""
 
 import json
-import shutil
 import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from winnow_mt.cli.translate import NAME, NO_TRAINING, line_format, metric_name
+from winnow_mt.cli.options import Cores, Encoding, by_stem, line_format
 from winnow_mt.errors import WinnowError
 
 MAX_PARAGRAPH_LINES = 5  # in a source that is a single paragraph
@@ -42,15 +41,19 @@ def evaluate(
         Path | None, Option("--output", "-o", help="A folder for the report and the tables.")
     ] = None,
     config: Annotated[Path | None, Option(help="A config with your own metrics or judge.")] = None,
-    encoding: Annotated[str, Option(help="Of the input files.")] = "utf-8",
-    cores: Annotated[int | None, Option("--cores", "-c", min=1, help="[default: all]")] = None,
+    encoding: Encoding = "utf-8",
+    cores: Cores = None,
 ) -> None:
     """Score translations, with confidence intervals and significance tests."""
     from winnow_mt.cli import launch
-    from winnow_mt.config.presets import load_config, read_yaml, resolve
+    from winnow_mt.cli.output import check_output
+    from winnow_mt.config.presets import metric_name, resolve
+    from winnow_mt.config.single import NAME, load_without_training
+    from winnow_mt.config.yaml import read_yaml
+    from winnow_mt.files import write_text
     from winnow_mt.formats import read_documents
     from winnow_mt.report.tables import FORMATS
-    from winnow_mt.workflow.plan import check_inputs
+    from winnow_mt.workflow.guards import check_inputs
 
     if (source is None) == (testset is None):
         raise WinnowError("give either --source or --testset")
@@ -58,7 +61,7 @@ def evaluate(
     results = {"report.html": "report.html"} | {f"_tables/{name}{s}": f"scores{s}" for s in FORMATS}
     inputs = [*hypotheses, *(reference or ()), *filter(None, (source, documents, config))]
     for file in results.values() if output else ():
-        launch.check_output(Path(output or "") / file, inputs)
+        check_output(Path(output or "") / file, inputs)
 
     entry: dict[str, Any] = {"path": str(source.absolute())} if source else {"name": testset}
     entry |= {"source": source_language, "target": target_language, "encoding": encoding}
@@ -67,14 +70,14 @@ def evaluate(
     entry |= line_format(source, lines)
     settings = resolve({**(read_yaml(config) if config else {}), "systems": {}})
     evaluation = {**settings.get("evaluation", {}), "scores": {}, "baseline": baseline}
-    evaluation["outputs"] = {name: _named(hypotheses)}
+    evaluation["outputs"] = {name: by_stem(hypotheses)}
     if metrics is not None:
-        evaluation["metrics"] = [metric_name(typed, settings) for typed in metrics.split(",")]
+        evaluation["metrics"] = [
+            metric_name(typed, settings["metrics"]) for typed in metrics.split(",")
+        ]
     if tokenize:
         settings["metrics"]["bleu"]["tokenize"] = {target_language: tokenize}
-    settings |= {"preset": None, "testsets": {name: entry}, "evaluation": evaluation}
-    settings |= NO_TRAINING
-    plan = load_config({"cache": str(launch.default_cache()), **settings})
+    plan = load_without_training(settings | {"testsets": {name: entry}, "evaluation": evaluation})
     check_inputs(plan)
     if plan.testsets[name].format == "paragraphs":
         texts = [p.text for d in read_documents(plan.testsets[name]) for p in d.paragraphs]
@@ -86,18 +89,10 @@ def evaluate(
         scored = comparisons[0]["metrics"] if comparisons else {}
         if missing := [metric for metric in plan.evaluation.metrics if metric not in scored]:
             raise WinnowError(f"{missing[0]} needs text with references: give --reference")
-        if output:
-            output.mkdir(parents=True, exist_ok=True)
-            for made, file in results.items():
-                shutil.copyfile(folder / made, output / file)
+        for made, file in results.items() if output else ():
+            write_text(Path(output or "") / file, (folder / made).read_bytes().decode())
     _show(comparisons[0] | {"title": testset or str(source)}, as_json)
     print(f"Report: {(output or folder) / 'report.html'}", file=sys.stderr)
-
-
-def _named(files: list[Path]) -> dict[str, str]:
-    """By their stems, or by their paths where two stems are the same."""
-    stems = [file.stem for file in files]
-    return {f.stem if stems.count(f.stem) == 1 else str(f): str(f) for f in files}
 
 
 def autorank(

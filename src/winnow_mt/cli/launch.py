@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,20 +16,7 @@ from winnow_mt.config.whole import Config
 from winnow_mt.datasets import is_url
 from winnow_mt.errors import ERROR_FILE, WinnowError
 from winnow_mt.files import digest, write_text
-from winnow_mt.gpus import visible_gpus
 from winnow_mt.models import download_bytes, is_folder
-
-GPU_PRESET_GIGABYTES = 38  # a 14B model in bfloat16, and room for its samples
-
-
-def default_cache() -> Path:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("WINNOW_CACHE") or home / "winnow")
-
-
-def default_preset() -> str:
-    gpus = visible_gpus()
-    return "gpu" if gpus and gpus[0].gigabytes >= GPU_PRESET_GIGABYTES else "cpu"
 
 
 def announce(config: Config) -> None:
@@ -42,17 +29,6 @@ def announce(config: Config) -> None:
     size = sum(download_bytes(*model) for model in models)
     listing = ", ".join(model for model, _ in models) or "no model"
     print(f"Using the {name} preset: {listing}; {size / 1e9:.1f} GB to download", file=sys.stderr)
-
-
-def check_output(output: Path, inputs: Sequence[Path]) -> None:
-    """Refuse now what would fail, or do harm, after the work is done."""
-    if output.is_dir():
-        raise WinnowError(f"{output} is a folder; name a file to write")
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise WinnowError(f"{output} is also an input; name another file to write")
-    folder = next(parent for parent in output.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(output if output.exists() else folder, os.W_OK)):
-        raise WinnowError(f"cannot write {output}")
 
 
 def _absolute(config: Config) -> dict[str, Any]:

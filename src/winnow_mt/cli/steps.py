@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from winnow_mt.errors import ERROR_FILE, WinnowError
+from winnow_mt.processes import spare_pandas
 from winnow_mt.steps import STEPS, step
 
 PATHS = (list[Path], Sequence[Path])  # given one by one; other structures are JSON
@@ -25,7 +26,7 @@ def run_step(arguments: list[str]) -> None:
     chooser.add_argument("--gpus", type=int, default=0, help="how many to wait for and take")
     size = 3 if arguments[:1] == ["--gpus"] else 1
     name, gpus = attrgetter("name", "gpus")(chooser.parse_args(arguments[:size]))
-    _spare_pandas()
+    spare_pandas()
     function = step(name)
     values = _parse(f"winnow step {name}", function, arguments[size:])
     # Unwind when a scheduler cancels the job, so that finished work reaches the store.
@@ -48,15 +49,6 @@ def run_step(arguments: list[str]) -> None:
         if not (is_expected and sys.stderr.isatty()):
             traceback.print_exc()
         sys.exit(1)
-
-
-def _spare_pandas() -> None:
-    """pyarrow looks for pandas once. Finding it would cost each step a third of a second."""
-    import pyarrow as pa
-
-    path, sys.path = sys.path, []
-    pa.array([])
-    sys.path = path
 
 
 def _parse(program: str, function: Callable[..., None], arguments: list[str]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from winnow_mt.config.models import SHAPE, Nmt
+from winnow_mt.config.schema import MAX_POOL
 from winnow_mt.config.whole import GREEDY, Config
 from winnow_mt.errors import WinnowError, suggest
 from winnow_mt.languages import language
@@ -112,6 +113,8 @@ def _check_run(config: Config, name: str, testset_name: str) -> None:
     size = config.pool_size(name, testset_name) - (system.draft is not None)
     if size == 0:
         raise WinnowError(f"systems.{name}: no candidates for the test set '{testset_name}'")
+    if size > MAX_POOL:
+        raise WinnowError(f"systems.{name}: {size} candidates are over the limit of {MAX_POOL}")
     if size > 1 and not system.metrics:
         raise WinnowError(f"systems.{name}: needs metrics to choose among {size} candidates")
     for metric in system.metrics:

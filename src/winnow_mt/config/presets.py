@@ -1,10 +1,8 @@
 """Laying a user's config over a preset."""
 
-from collections.abc import Collection, Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, TypeVar
 
-import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
@@ -13,11 +11,12 @@ from winnow_mt.config.cluster import Cluster, GpuNodes
 from winnow_mt.config.consistency import check_config
 from winnow_mt.config.corpora import Corpus, Subset
 from winnow_mt.config.models import TRAINERS, Nmt, generator_defaults
-from winnow_mt.config.schema import Evaluation, Generator, Metric, Section, System, TestSet
+from winnow_mt.config.schema import Cascade, Evaluation, Generator, Metric, Section, System, TestSet
 from winnow_mt.config.whole import Config
+from winnow_mt.config.yaml import read_yaml
 from winnow_mt.errors import WinnowError, suggest
-from winnow_mt.formats.lines import read_text
 
+S = TypeVar("S", bound=Section)
 PRESETS = WORKFLOW / "config/presets"
 SECTIONS: dict[str, type[Section]] = {
     "testsets": TestSet,
@@ -32,17 +31,6 @@ SECTIONS: dict[str, type[Section]] = {
 REPLACED = ("testsets", "systems")
 # A user who sets one of these inherits neither.
 ALTERNATIVES = ({"files", "recipe"}, {"threshold", "keep"})
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        content = yaml.load(read_text(path), yaml.CSafeLoader) or {}
-    except yaml.YAMLError as error:
-        line = f":{mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
-        raise WinnowError(f"{path}{line}: not YAML: {getattr(error, 'problem', error)}") from None
-    if not isinstance(content, dict):
-        raise WinnowError(f"{path}: a config is a mapping of keys to values")
-    return content
 
 
 def read_preset(name: str) -> dict[str, Any]:
@@ -165,10 +153,7 @@ def _with_ancestors(name: str, models: dict[str, dict[str, Any]]) -> dict[str, A
 
 
 def load_config(settings: Mapping[str, Any]) -> Config:
-    try:
-        config = Config.model_validate(resolve(settings))
-    except ValidationError as error:
-        raise WinnowError("\n".join(map(_describe, error.errors()))) from None
+    config = validated(Config, resolve(settings))
     keys = ("corpora", "subsets", "models")
     config.mark_listed((key, str(name)) for key in keys for name in settings.get(key, ()))
     check_config(config)
@@ -179,8 +164,31 @@ def load_config(settings: Mapping[str, Any]) -> Config:
     return config
 
 
-def _describe(problem: ErrorDetails) -> str:
-    location = [str(key) for key in problem["loc"] if key != "[key]"]
+def load_metric(
+    typed: str, settings: Mapping[str, Any], changes: Mapping[str, Any]
+) -> tuple[str, Metric]:
+    """A built-in metric or one of `settings`, with its name."""
+    metrics = _entries(resolve(settings)["metrics"])
+    if (name := metric_name(typed, metrics)) not in metrics:
+        raise WinnowError(f"unknown metric '{name}': {suggest(name, metrics)}")
+    return name, validated(Metric, metrics[name] | dict(changes), "metrics", name)
+
+
+def metric_name(typed: str, names: Iterable[object] | None) -> str:
+    """A metric's name as the config spells it, in whatever case it was typed."""
+    known = {str(name).lower(): str(name) for name in names or ()}
+    return known.get(typed.strip().lower(), typed.strip())
+
+
+def validated(section: type[S], settings: Mapping[str, Any], *place: str) -> S:
+    try:
+        return section.model_validate(settings)
+    except ValidationError as error:
+        raise WinnowError("\n".join(_describe(e, place) for e in error.errors())) from None
+
+
+def _describe(problem: ErrorDetails, place: tuple[str, ...]) -> str:
+    location = [*place, *(str(key) for key in problem["loc"] if key != "[key]")]
     message = problem["msg"].removeprefix("Value error, ")
     trainer = location.pop(2) if location[:1] == ["models"] and len(location) > 2 else None
     if problem["type"] == "union_tag_not_found":
@@ -188,6 +196,8 @@ def _describe(problem: ErrorDetails) -> str:
     if problem["type"] == "extra_forbidden":
         section = SECTIONS.get(location[0], Evaluation) if len(location) > 1 else Config
         section = TRAINERS.get(str(trainer), section)
+        if location[0] == "systems" and location[2:-1] == ["cascade"]:
+            section = Cascade
         if location[0] == "cluster":
             section = Cluster if len(location) == 2 else GpuNodes
         message = f"unknown key: {suggest(location[-1], section.model_fields)}"

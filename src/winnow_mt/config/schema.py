@@ -14,6 +14,9 @@ from winnow_mt.languages import is_same_language, language
 from winnow_mt.score import METRICS
 
 MAX_SAMPLES = 4096
+MAX_POOL = 10_000  # consensus takes memory for their square
+MAX_SHARDS = 1000
+MAX_SHARD = 5_000_000  # candidates, which some steps hold together
 SUFFIXES = {".jsonl": "wmt25", ".xml": "xml"}
 PLACEHOLDERS = ("source", "source_language", "target_language")
 # UvA-MT publishes no prompt for post-editing: this one is Winnow's.
@@ -93,7 +96,11 @@ Encoding = Annotated[str, AfterValidator(_encoding)]
 
 class Section(BaseModel):
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
     )
 
 
@@ -110,7 +117,7 @@ class TestSet(Section):
     documents: Location | None = None
     collection: str | None = None
     encoding: Encoding = "utf-8"
-    shards: int | None = Field(None, ge=1, le=1000, exclude=True)  # it changes no result
+    shards: int | None = Field(None, ge=1, le=MAX_SHARDS, exclude=True)  # it changes no result
 
     @model_validator(mode="before")
     @classmethod
@@ -144,6 +151,10 @@ class TestSet(Section):
         return not self.path or self.path.startswith(("http://", "https://"))
 
     @property
+    def files(self) -> list[str]:
+        return [*filter(None, (self.path, *self.reference, self.documents))]
+
+    @property
     def may_have_references(self) -> bool:
         return bool(self.reference or not self.path or self.format in SUFFIXES.values())
 
@@ -164,6 +175,7 @@ class Generator(Section):
     by_sentence: bool = False
     resplit: bool = True
     samples: int = Field(16, ge=0, le=MAX_SAMPLES)
+    min_novelty: float = Field(0, ge=0, le=1)
     greedy: bool = False
     beam: int = Field(1, ge=1, le=64)
     temperature: float = Field(1.0, ge=0.01, le=2)  # vLLM's range
@@ -201,6 +213,9 @@ class Generator(Section):
             raise ValueError("the openai engine needs a url, and no other takes one")
         return self
 
+    def needed_environment(self, has_gpus: bool) -> str | None:
+        return {"vllm": self.environment, "nmt": "cublas" if has_gpus else None}.get(self.engine)
+
 
 class Metric(Section):
     kind: str
@@ -233,6 +248,22 @@ class Metric(Section):
             raise ValueError(f"{self.kind} overflows in float16: use bfloat16 or float32")
         return self
 
+    def given(self, has_references: bool, name: str) -> Self:
+        """For texts that come with references or without."""
+        if has_references not in METRICS[self.kind].reference or self.reference > has_references:
+            raise WinnowError(f"{name} {'takes no' if has_references else 'needs'} references")
+        return self.model_copy(update={"reference": has_references})
+
+
+class Cascade(Section):
+    screen: str | None = None
+    share: float = Field(default=0.1, gt=0, le=1)
+    floor: int = Field(default=16, ge=1)
+
+
+def _switch(value: object) -> object:
+    return {} if value is True else None if value is False else value
+
 
 class System(Section):
     generators: Names = []
@@ -241,6 +272,8 @@ class System(Section):
     metrics: Names = []
     weights: dict[str, Annotated[float, Field(ge=0)]] = {}
     checks: list[Flaw] = list(FLAWS)
+    cascade: Annotated[Cascade | None, BeforeValidator(_switch)] = None
+    recombine: bool = False
     testsets: Names | None = None
 
     @model_validator(mode="after")
@@ -252,6 +285,8 @@ class System(Section):
         for name in self.weights:
             if name not in self.metrics:
                 raise ValueError(f"weight for '{name}', which is not among its metrics")
+        if self.cascade and self.cascade.screen not in (None, *self.metrics):
+            raise ValueError(f"its screen, '{self.cascade.screen}', is not among its metrics")
         if self.metrics and not any(self.metric_weights.values()):
             raise ValueError("every weight is 0")
         return self

@@ -10,6 +10,8 @@ from winnow_mt.config.cluster import Cluster
 from winnow_mt.config.corpora import Corpus, Subset
 from winnow_mt.config.models import Model, model_folder
 from winnow_mt.config.schema import (
+    MAX_SHARDS,
+    Cascade,
     Evaluation,
     Generator,
     Location,
@@ -20,6 +22,7 @@ from winnow_mt.config.schema import (
     TestSet,
 )
 from winnow_mt.files import digest
+from winnow_mt.score import METRICS
 
 GREEDY = " (greedy)"  # ends the name of a baseline taken from a system's pool
 
@@ -41,7 +44,7 @@ class Config(Section):
     evaluation: Evaluation = Evaluation()
     published: list[str] = []
     cluster: Cluster
-    shards: int = Field(1, ge=1, le=1000)
+    shards: int = Field(1, ge=1, le=MAX_SHARDS)
     cache: Location = "resources"
     verify: bool = False
     _listed: set[tuple[str, str]] = PrivateAttr(default_factory=set)
@@ -63,6 +66,11 @@ class Config(Section):
             self.evaluation.by_testset.get(testset, self.evaluation.metrics) if has_systems else []
         )
         return [name for name in names if has_references or not self.metrics[name].reference]
+
+    def translation_files(self, testset: str) -> list[str]:
+        """The user's candidates and finished translations."""
+        files = [file for s in self.systems.values() for file in s.candidates.get(testset, ())]
+        return [*files, *self.evaluation.outputs.get(testset, {}).values()]
 
     # Systems
 
@@ -100,6 +108,23 @@ class Config(Section):
         given = len(system.candidates.get(testset, ())) + (system.draft is not None)
         return given + sum(generator.samples + generator.greedy for generator in generators)
 
+    def needs_references(self, system: str) -> bool:
+        return any(self.metrics[name].reference for name in self.systems[system].metrics)
+
+    def can_recombine(self, name: str) -> bool:
+        """A draft and a reference are of whole paragraphs."""
+        system = self.systems[name]
+        return bool(system.metrics) and not (system.draft or self.needs_references(name))
+
+    def screens(self, name: str, cascade: Cascade | None) -> list[str]:
+        """The metrics that score a system's whole pools under `cascade`."""
+        system = self.systems[name]
+        if not (cascade and system.metrics) or system.draft:
+            return system.metrics
+        costs = {metric: METRICS[self.metrics[metric].kind].cost for metric in system.metrics}
+        screen = cascade.screen or min(costs, key=costs.__getitem__)
+        return [metric for metric, cost in costs.items() if metric == screen or not cost]
+
     # Models
 
     def model_of(self, generator: str) -> str | None:
@@ -126,6 +151,14 @@ class Config(Section):
 
     def corpus_of(self, name: str) -> str:
         return self.subsets[name].corpus if name in self.subsets else name
+
+    def corpus_files(self, name: str) -> list[str]:
+        """All that cleaning it reads, URLs included, but for test sets."""
+        corpus = self.corpora[name]
+        files = [path for bitext in corpus.files for path in bitext.paths]
+        files += [e for e in corpus.exclude if isinstance(e, str) and e not in self.testsets]
+        tools = *corpus.lid_models, corpus.kytea_model, corpus.recipe and corpus.recipes
+        return [*files, *filter(None, tools)]
 
     def excluded_testsets(self, corpus: str) -> dict[str, TestSet]:
         found = {}

@@ -1,14 +1,24 @@
 """Quality against N, from a stored pool: what selection among its first N samples would give."""
 
-from collections.abc import Mapping
-from itertools import pairwise
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from winnow_mt.evaluate.paragraphs import evaluated_paragraphs
+from winnow_mt.languages import language
+from winnow_mt.score import METRICS
 from winnow_mt.score.consensus import consensus
-from winnow_mt.select.ranks import Floats, Integers, mean_ranks, pool_numbers, ranks, tiers, winners
+from winnow_mt.score.surface import Surface
+from winnow_mt.select.fusion import fuse
+from winnow_mt.select.ranks import Scores
+from winnow_mt.select.winners import greedy_rows, paragraph_texts
+from winnow_mt.tables import by_pool
+
+Choices = Mapping[int | str, pa.Table]  # the winners at each N, and of "system" and "greedy"
 
 
 def sizes(samples: int) -> list[int]:
@@ -16,23 +26,58 @@ def sizes(samples: int) -> list[int]:
     return sorted({*(2**power for power in range(samples.bit_length())), samples} - {0})
 
 
-def winners_at(
-    size: int,
-    table: pa.Table,
-    metrics: Mapping[str, Mapping[str, object]],
-    weights: Mapping[str, float],
-) -> Integers:
-    """The winning rows of `table`, if each generator had made `size` samples and nothing else."""
-    rows = np.flatnonzero(pc.fill_null(pc.less(table["sample"], size), False).to_numpy())
-    subset = table.select(["paragraph", "part", "text", "flaw"]).take(rows)
-    pools = pool_numbers(subset["paragraph"].to_numpy(), subset["part"].to_numpy())
+def winners_at(size: int, table: pa.Table, settings: Mapping[str, Any]) -> pa.Table:
+    """The winners in `table`, if each generator had made `size` samples and nothing else."""
+    subset = table.filter(pc.less(table["sample"], size))
 
-    def scores(name: str) -> Floats:
-        if metrics[name]["kind"] != "consensus":
-            return table[f"score_{name}"].to_numpy()[rows]
-        texts, edges = subset["text"].to_pylist(), np.searchsorted(pools, range(pools[-1] + 2))
-        return np.concatenate([consensus(texts[start:end]) for start, end in pairwise(edges)])
+    def scores(name: str) -> Scores:
+        about, values = settings["metrics"][name], subset[f"score_{name}"].to_numpy()
+        if about["kind"] == "consensus":
+            values = np.concatenate([consensus(p["text"].to_pylist()) for p in by_pool(subset)])
+        return Scores(values, about["higher_is_better"])
 
-    by_metric = [ranks(pools, scores(n), bool(metrics[n]["higher_is_better"])) for n in weights]
-    mean = mean_ranks(by_metric, list(weights.values())) if weights else np.ones(len(rows))
-    return rows[winners(pools, mean, tiers(subset))]
+    pools, weights = subset.select(["paragraph", "part", "text", "flaw"]), settings["weights"]
+    return subset.filter(fuse(pools, {name: scores(name) for name in weights}, weights)["selected"])
+
+
+def choices(table: pa.Table, sizes: Sequence[int], settings: Mapping[str, Any]) -> Choices:
+    found: dict[int | str, pa.Table] = {size: winners_at(size, table, settings) for size in sizes}
+    found["system"] = table.filter(table["selected"])
+    if len(greedy := greedy_rows(table)):
+        found["greedy"] = greedy_rows(table, greedy["origin"][0].as_py())
+    return found
+
+
+def curves(
+    chosen: Choices, settings: Mapping[str, Any], paragraphs: list[dict[str, Any]]
+) -> list[dict[str, Any]]:
+    """chrF if there are references, and the mean of each stored score."""
+    if not chosen:
+        return []
+    kinds = {name: METRICS[about["kind"]] for name, about in settings["metrics"].items()}
+    used = {kinds[name].family for name, weight in settings["weights"].items() if weight}
+
+    def curve(name: str, measure: Callable[[pa.Table], float]) -> dict[str, Any]:
+        kind, values = kinds.get(name, METRICS["chrf"]), {k: measure(v) for k, v in chosen.items()}
+        return (
+            {"metric": name, "inflated": kind.family in used}
+            | {"higher_is_better": kind.higher_is_better}
+            | {"points": [item for item in values.items() if isinstance(item[0], int)]}
+            | {mark: value for mark, value in values.items() if isinstance(mark, str)}
+        )
+
+    target, rows = language(settings["target"]), evaluated_paragraphs(paragraphs)
+    chrf = Surface("chrf", target, 0, {})
+
+    def corpus_chrf(winners: pa.Table) -> float:
+        texts = paragraph_texts(winners, target.space)
+        hypotheses = [texts[row["paragraph"]] for row in rows]
+        statistics = chrf.statistics(hypotheses, [row["references"] for row in rows])
+        return chrf.corpus_score(np.sum(statistics, 0).tolist())
+
+    against_references = [curve("chrf", corpus_chrf)] if rows[0]["references"] else []
+    return against_references + [curve(name, partial(_mean, name)) for name in settings["weights"]]
+
+
+def _mean(metric: str, winners: pa.Table) -> float:
+    return pc.mean(winners[f"score_{metric}"]).as_py()

@@ -8,7 +8,7 @@ from typing import Any
 from winnow_mt.config.schema import TestSet
 from winnow_mt.errors import WinnowError
 from winnow_mt.formats.document import Document, Translated
-from winnow_mt.formats.lines import normalise, read_lines
+from winnow_mt.formats.lines import normalise, read_json_lines
 from winnow_mt.languages import is_same_language
 
 BREAK = "\n\n"
@@ -18,20 +18,7 @@ FIELDS = (*ECHOED, "domain", "collection_id")
 
 def _records(path: Path, encoding: str, text_key: str) -> Iterator[tuple[int, dict[str, Any]]]:
     seen: dict[str, int] = {}
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except json.JSONDecodeError as error:
-            raise WinnowError(f"{path}:{number}: not JSON: {error.msg}") from None
-        for key in ("doc_id", text_key):
-            if not isinstance(record, dict) or not isinstance(record.get(key), str):
-                raise WinnowError(f"{path}:{number}: needs '{key}', as a string")
-            try:
-                record[key].encode()
-            except UnicodeEncodeError:
-                raise WinnowError(f"{path}:{number}: '{key}' has half a surrogate pair") from None
+    for number, record in read_json_lines(path, encoding, ("doc_id", text_key)):
         doc_id = record["doc_id"]
         if seen.setdefault(doc_id, number) != number:
             raise WinnowError(f"{path}:{number}: '{doc_id}' is on line {seen[doc_id]} too")

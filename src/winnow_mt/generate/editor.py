@@ -6,7 +6,7 @@ from string import Template
 
 from winnow_mt.errors import WinnowError
 from winnow_mt.generate.engine import Prompt
-from winnow_mt.generate.parts import LONGEST_TOKEN, join
+from winnow_mt.generate.parts import LONGEST_TOKEN, abreast, join
 from winnow_mt.generate.prompts import Sample
 from winnow_mt.generate.sampler import Sampler
 from winnow_mt.score import Pair
@@ -27,12 +27,12 @@ class Editor:
         layouts = [self._fit("", pair) for pair in drafts]
         pairs = list(dict.fromkeys(pair for pieces in layouts for _, pair in pieces))
         drawn = self.sampler.draw([(pair.source, self._prompt(pair)) for pair in pairs])
-        size = self.sampler.decoding.size
-        edits = {pair: samples[:size] for pair, samples in zip(pairs, drawn, strict=True)}
+        decoding = self.sampler.decoding
+        edits = {pair: samples[: decoding.size] for pair, samples in zip(pairs, drawn, strict=True)}
         return [
             [
                 self._joined([gap for gap, _ in pieces], samples)
-                for samples in zip(*(edits[pair] for _, pair in pieces), strict=True)
+                for samples in abreast([edits[pair] for _, pair in pieces], decoding.greedy)
             ]
             for pieces in layouts
         ]

@@ -30,11 +30,13 @@ class Generation:
         self.cost.reused += sum(map(len, blocks.values()))
         if missing := {k: r for k, r in zip(keys, requests, strict=True) if k not in blocks}:
             order, total = list(missing), sum(request.count for request in missing.values())
+            engine = self.engine()
             with self.store.appending() as add, progress(self.label, total, "samples") as advance:
-                for index, continuations in self.engine().generate(list(missing.values())):
+                for index, continuations in engine.generate(list(missing.values())):
                     block = blocks[order[index]] = self.prompter.read(continuations)
-                    add({order[index]: block})
+                    tokens = sum(sample["tokens"] for sample in block)
+                    add({order[index]: block}, tokens)
                     advance(len(block))
                     self.cost.computed += len(block)
-                    self.cost.tokens += sum(sample["tokens"] for sample in block)
+                    self.cost.tokens += tokens
         return [blocks[key] for key in keys]

@@ -1,7 +1,8 @@
 """Dividing a paragraph into parts that a model can translate whole, and joining translations."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, cycle, islice
+from typing import NamedTuple, TypeVar
 
 from winnow_mt.generate.prompts import Prompter, Sample
 from winnow_mt.sentences import Span, divide, line_breaks, middle_break, sentence_breaks, unwrap
@@ -9,6 +10,7 @@ from winnow_mt.sentences import Span, divide, line_breaks, middle_break, sentenc
 LONGEST_TOKEN = 32  # characters; a text longer than this allows for needs no tokenising
 # An output this many times longer than its source is a model that does not stop.
 MAX_EXPANSION = 8
+T = TypeVar("T")
 
 
 class Part(NamedTuple):
@@ -48,6 +50,13 @@ def resplit(part: Part, samples: Sequence[Sample], prompter: Prompter) -> list[P
     if any(sample["text"].count("\n") == len(breaks) for sample in samples):
         return [part]
     return part.divided(breaks)
+
+
+def abreast(parts: Sequence[Sequence[T]], is_greedy: bool) -> Iterator[tuple[T, ...]]:
+    """The k-th translation of each part. One that stopped early goes through its samples again."""
+    size = max(map(len, parts))
+    endless = (chain(own, cycle(own[is_greedy:])) for own in parts)
+    return islice(zip(*endless, strict=False), size)
 
 
 def join(translations: Iterable[tuple[str, str]], space: str) -> str:

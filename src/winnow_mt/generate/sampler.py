@@ -3,13 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import islice, pairwise
 
 from winnow_mt.files import digest
 from winnow_mt.formats.document import tidy
 from winnow_mt.formats.lines import normalise
 from winnow_mt.generate.engine import Prompt, Request
 from winnow_mt.generate.generation import Generation
+from winnow_mt.generate.novelty import checkpoints, is_exhausted
 from winnow_mt.generate.parts import Part, resplit, split
 from winnow_mt.generate.prompts import Prompter, Sample
 from winnow_mt.select.wording import is_untranslatable
@@ -31,6 +32,7 @@ class Decoding:
     by_sentence: bool
     resplit: bool
     beam: int = 1
+    min_novelty: float = 0
 
     @property
     def size(self) -> int:
@@ -43,6 +45,12 @@ class Decoding:
         sampling = Request(prompt, self.block, max_tokens, self.temperature, self.top_p, self.top_k)
         blocks = [sampling._replace(seed=start + i) for i in range(0, self.samples, self.block)]
         return [Request(prompt, 1, max_tokens, beam=self.beam)] * self.greedy + blocks
+
+    def rounds(self) -> list[slice]:
+        """Of those requests. After each round, a pool that gives nothing new stops."""
+        sizes = checkpoints(self.samples, self.block) if self.min_novelty else []
+        ends = [self.greedy + size // self.block for size in sizes]
+        return [slice(start, end) for start, end in pairwise([0, *ends, None])]
 
 
 @dataclass
@@ -83,19 +91,24 @@ class Sampler:
 
     def draw(self, jobs: Sequence[tuple[str, Prompt]]) -> list[list[Sample]]:
         """Whole blocks of samples for each source, from the prompt that holds it."""
-        requests = [
-            []
-            if is_untranslatable(source)
-            else self.decoding.requests(prompt, self.prompter.output_limit(prompt))
-            for source, prompt in jobs
-        ]
-        blocks = iter(self.generation.run([request for own in requests for request in own]))
+        decoding = self.decoding
+        requests = {
+            index: decoding.requests(prompt, self.prompter.output_limit(prompt))
+            for index, (source, prompt) in enumerate(jobs)
+            if not is_untranslatable(source)
+        }
+        drawn: dict[int, list[Sample]] = {index: [] for index in requests}
+        for turn in decoding.rounds():
+            blocks = iter(self.generation.run([r for own in requests.values() for r in own[turn]]))
+            for index, own in list(requests.items()):
+                new = [sample for block in islice(blocks, len(own[turn])) for sample in block]
+                drawn[index] += self._restored(new, jobs[index][0])
+                texts = [sample["text"] for sample in drawn[index][decoding.greedy :]]
+                if turn.stop and is_exhausted(texts, decoding.min_novelty):
+                    del requests[index]
         return [
-            self._restored(
-                [sample for block in islice(blocks, len(own)) for sample in block], source
-            )
-            or [Sample(text=source, tokens=0, truncated=False)] * self.decoding.size
-            for (source, _), own in zip(jobs, requests, strict=True)
+            drawn.get(index) or [Sample(text=source, tokens=0, truncated=False)] * decoding.size
+            for index, (source, _) in enumerate(jobs)
         ]
 
     def _restored(self, samples: list[Sample], source: str) -> list[Sample]:

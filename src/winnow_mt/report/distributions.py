@@ -1,25 +1,24 @@
 """UvA-MT's Figure 1: each corpus's quality scores, with its threshold, as SVG."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Element
+
+from winnow_mt.report.svg import BLUE, GREY, ORANGE, canvas, draw, markup
 
 WIDTH, HEIGHT = 330, 200
 LEFT, RIGHT, TOP, BOTTOM = 70, 315, 40, 175
-INK, KEPT, DROPPED, THRESHOLD = "#7b8794", "#3d85d1", "#9aa5b199", "#d9730d"  # for light and dark
 
 
 def distributions(summaries: Sequence[dict[str, Any]]) -> str:
     scored = [summary for summary in summaries if summary["quality"]]
-    width = WIDTH * len(scored)
-    frame = {"xmlns": "http://www.w3.org/2000/svg", "viewBox": f"0 0 {width} {HEIGHT}"}
-    figure = Element("svg", frame, width=str(width), height=str(HEIGHT), role="img")
+    figure = canvas(WIDTH * len(scored), HEIGHT)
     for index, summary in enumerate(scored):
-        style = {"font-family": "sans-serif", "font-size": "11", "fill": INK}
-        panel = SubElement(figure, "g", style, transform=f"translate({index * WIDTH})")
+        panel = draw(figure, "g", transform=f"translate({index * WIDTH})")
         _draw(panel, summary["name"], summary["quality"])
-    return tostring(figure, "unicode") + "\n"
+    return markup(figure)
 
 
 def _draw(panel: Element, name: str, quality: dict[str, Any]) -> None:
@@ -30,13 +29,7 @@ def _draw(panel: Element, name: str, quality: dict[str, Any]) -> None:
     def x(score: float) -> float:
         return LEFT + (RIGHT - LEFT) * (score - low) / (high - low)
 
-    def add(tag: str, text: str | None = None, **attributes: object) -> None:
-        values = {
-            k.replace("_", "-"): f"{v:.1f}" if isinstance(v, float) else str(v)
-            for k, v in attributes.items()
-        }
-        SubElement(panel, tag, values).text = text
-
+    add = partial(draw, panel)
     arrow = "" if quality["higher_is_better"] else " ↓"
     add(
         "text",
@@ -52,19 +45,19 @@ def _draw(panel: Element, name: str, quality: dict[str, Any]) -> None:
         )
         height = (BOTTOM - TOP) * count / peak
         box = {"x": x(start), "y": BOTTOM - height, "width": x(end) - x(start), "height": height}
-        add("rect", None, **box, fill=KEPT if is_kept else DROPPED)
+        add("rect", **box, fill=BLUE if is_kept else GREY)
     add("text", f"{peak:,}", x=LEFT - 5, y=TOP + 8, text_anchor="end")
     add("text", "0", x=LEFT - 5, y=BOTTOM, text_anchor="end")
     for score in (low, (low + high) / 2, high):
         add("text", f"{score:.2f}", x=x(score), y=BOTTOM + 16, text_anchor="middle")
     if threshold is not None:
         line = {"x1": x(threshold), "x2": x(threshold), "y1": TOP - 6, "y2": BOTTOM}
-        add("line", None, **line, stroke=THRESHOLD, stroke_dasharray="5 3")
+        add("line", **line, stroke=ORANGE, stroke_dasharray="5 3")
         add(
             "text",
             f"{threshold:.3g}",
             x=x(threshold),
             y=TOP - 10,
             text_anchor="middle",
-            fill=THRESHOLD,
+            fill=ORANGE,
         )

@@ -13,6 +13,11 @@ class Pair(NamedTuple):
     candidate: str
     reference: str | None = None
 
+    @property
+    def size(self) -> int:
+        """In bytes, which tell the cost of scoring it about equally well in all scripts."""
+        return sum(len(text.encode()) for text in self if text)
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -22,6 +27,7 @@ class Kind:
     higher_is_better: bool = True
     reference: tuple[bool, ...] = (False,)  # whether it runs without one, with one, or both
     half: str = "float16"  # the 16-bit type that is safe for it
+    cost: float = 0  # billions of parameters in its usual model; the cheapest screens a cascade
 
     @property
     def has_model(self) -> bool:
@@ -39,17 +45,18 @@ class Kind:
 
 EITHER = (False, True)
 METRICS = {
-    "kiwi": Kind("comet", scorer="comet:Kiwi"),
-    "comet": Kind("comet", scorer="comet:Comet", reference=(True,)),
+    "kiwi": Kind("comet", scorer="comet:Kiwi", cost=0.6),
+    "comet": Kind("comet", scorer="comet:Comet", reference=(True,), cost=0.6),
     "metricx": Kind(
         "metricx",
         scorer="metricx:MetricX",
         higher_is_better=False,
         reference=EITHER,
         half="bfloat16",
+        cost=13,
     ),
-    "remedy": Kind("remedy", scorer="remedy:Remedy", reference=EITHER, half="bfloat16"),
-    "similarity": Kind("similarity", scorer="similarity:Similarity"),
+    "remedy": Kind("remedy", scorer="remedy:Remedy", reference=EITHER, half="bfloat16", cost=9),
+    "similarity": Kind("similarity", scorer="similarity:Similarity", cost=0.1),
     "consensus": Kind("chrf", "consensus"),
     "bleu": Kind("bleu", "surface", reference=(True,)),
     "chrf": Kind("chrf", "surface", reference=(True,)),

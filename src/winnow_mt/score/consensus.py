@@ -16,13 +16,16 @@ BETA = 2
 BLOCK_CELLS = 2**22  # of an indicator matrix at a time, so that long texts need no more memory
 
 
-def consensus(pool: Sequence[str]) -> NDArray[np.float64]:
-    """Scores from 0 to 100. Duplicates count as often as they occur, the candidate itself too."""
+def consensus(pool: Sequence[str], voters: int | None = None) -> NDArray[np.float64]:
+    """Scores from 0 to 100, against the first `voters` texts: by default, all.
+
+    Duplicates count as often as they occur, the candidate itself too.
+    """
     stripped = ["".join(text.split()) for text in pool]
-    counts = Counter(stripped)
-    means = pairwise_chrf(list(counts)) @ np.array(list(counts.values())) / len(pool)
+    distinct, votes = list(dict.fromkeys(stripped)), Counter(stripped[:voters])
+    means = pairwise_chrf(distinct) @ np.array([votes[text] for text in distinct]) / votes.total()
     # Rounded so that the order of summation cannot break a tie.
-    scores = dict(zip(counts, means.round(10), strict=True))
+    scores = dict(zip(distinct, means.round(10), strict=True))
     return np.array([scores[text] for text in stripped])
 
 

@@ -122,7 +122,7 @@ class Scorer(ABC):
                 yield chunk
                 chunk, size = [], 0
             chunk.append(pair)
-            size += sum(len(text.encode()) for text in pair if text)
+            size += pair.size
         if chunk:
             yield chunk
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from winnow_mt.select.ranks import Integers, pool_numbers, tiers
+from winnow_mt.select.ranks import Integers, pools_of, tiers
 
 
 def draft_tiers(table: pa.Table, weights: Mapping[str, float]) -> Integers:
@@ -15,7 +15,7 @@ def draft_tiers(table: pa.Table, weights: Mapping[str, float]) -> Integers:
     An edit can win only if it is sound and no metric scores it below the draft. Then the mean rank
     decides, and a tie goes to the draft. Without metrics, a sound edit always wins.
     """
-    pools = pool_numbers(table["paragraph"].to_numpy(), table["part"].to_numpy())
+    pools = pools_of(table)
     drafts = np.searchsorted(pools, pools)
     is_barred = tiers(table) > 0
     is_empty = pc.equal(table["text"], "").to_numpy()

@@ -4,6 +4,7 @@ The arrays hold many pools end to end; `pools` gives each row's pool, and never 
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,13 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+
+
+class Scores(NamedTuple):
+    """One metric's, for each row of a table. NaN marks a candidate that the cascade cut."""
+
+    values: Floats
+    higher_is_better: bool
 
 
 def _starts(*keys: NDArray[np.generic]) -> NDArray[np.bool_]:
@@ -24,6 +32,10 @@ def _starts(*keys: NDArray[np.generic]) -> NDArray[np.bool_]:
 def pool_numbers(*keys: NDArray[np.generic]) -> Integers:
     """Number the runs of rows that have the same keys."""
     return _starts(*keys).cumsum() - 1
+
+
+def pools_of(table: pa.Table) -> Integers:
+    return pool_numbers(table["paragraph"].to_numpy(), table["part"].to_numpy())
 
 
 def ranks(pools: Integers, scores: Floats, higher_is_better: bool) -> Floats:

@@ -6,11 +6,15 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from winnow_mt.generate.parts import join
 from winnow_mt.languages import language
 from winnow_mt.tables import open_table
 
 Row = dict[str, Any]
+COLUMNS = ["paragraph", "part", "gap", "source", "text"]
 
 
 def by_paragraph(rows: Iterable[Row]) -> list[list[Row]]:
@@ -22,10 +26,21 @@ def paragraph_text(parts: Iterable[Row], space: str) -> str:
     return join(((part["gap"], _text(part, space)) for part in parts), space)
 
 
+def paragraph_texts(winners: pa.Table, space: str) -> dict[int, str]:
+    rows = winners.select(COLUMNS).to_pylist()
+    return {parts[0]["paragraph"]: paragraph_text(parts, space) for parts in by_paragraph(rows)}
+
+
+def greedy_rows(table: pa.Table, origin: str | None = None) -> pa.Table:
+    """A generator's outputs that were not sampled. Files and splices have no tokens."""
+    rows = table.filter(pc.and_(table["sample"].is_null(), table["tokens"].is_valid()))
+    return rows.filter(pc.equal(rows["origin"], origin)) if origin else rows
+
+
 def read_drafts(candidates: Path) -> list[str]:
     """A system's translation of each paragraph; here an empty one stays empty."""
     file, settings = open_table(candidates)
-    batches = file.iter_batches(columns=["paragraph", "part", "gap", "source", "text", "selected"])
+    batches = file.iter_batches(columns=[*COLUMNS, "selected"])
     winners = [row for batch in batches for row in batch.filter(batch["selected"]).to_pylist()]
     space = language(settings["target"]).space
     return [

@@ -10,7 +10,7 @@ from winnow_mt.files import write_text
 from winnow_mt.formats import read_documents, render
 from winnow_mt.languages import language
 from winnow_mt.select.winners import by_paragraph, paragraph_text
-from winnow_mt.tables import open_table, read_table
+from winnow_mt.tables import open_table, paragraph_batches
 
 COLUMNS = ["paragraph", "part", "gap", "source", "origin", "text", "flaw", "selected"]
 LISTED = 5  # flawed paragraphs in the terminal; the summary has all
@@ -47,7 +47,8 @@ def assemble(testset: TestSet, system: str, candidates: Path, output: Path, summ
         "unsound": unsound,
     }
     if open_table(candidates)[1].get("has_drafts"):
-        report["edits"] = edit_counts(edit_outcomes(read_table(candidates, COLUMNS)))
+        outcomes = map(edit_outcomes, paragraph_batches(candidates))
+        report["edits"] = edit_counts({key: own[key] for own in outcomes for key in own})
     write_text(summary, json.dumps(report, ensure_ascii=False, indent=2) + "\n")
     write_text(output, render(testset, documents, texts, system))
     print(describe(summary), flush=True)

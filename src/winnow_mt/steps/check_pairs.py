@@ -35,7 +35,7 @@ def check_pairs(
         block_writer(output, PAIRS, settings) as write,
         progress("Checking", blocks.rows_in(indices), "pairs") as advance,
     ):
-        for block in ordered_map(check, indices, threads):
+        for block in ordered_map(check, indices, len(indices), threads):
             write(block)
             advance(len(block))
     _opened.cache_clear()

@@ -2,8 +2,8 @@ import shutil
 from pathlib import Path
 
 from winnow_mt import WORKFLOW, datasets
-from winnow_mt.config.presets import read_yaml
 from winnow_mt.config.schema import TestSet
+from winnow_mt.config.yaml import read_yaml
 from winnow_mt.files import atomic
 from winnow_mt.languages import language
 

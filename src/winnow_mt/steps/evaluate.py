@@ -10,9 +10,10 @@ from winnow_mt.config.schema import Metric
 from winnow_mt.evaluate.comparison import Column, compare
 from winnow_mt.evaluate.imported import read_scores
 from winnow_mt.files import write_text
+from winnow_mt.languages import language
 from winnow_mt.report.tables import FORMATS
 from winnow_mt.score import METRICS
-from winnow_mt.steps.score import surface_metric
+from winnow_mt.score.scoring import surface_metric
 from winnow_mt.tables import read_settings, read_table
 
 SIGNED = ("model", "revision", "reference", "overflow", "precision", "prompts")
@@ -93,7 +94,7 @@ def _column(path: Path, systems: int, target: str) -> Column | None:
         statistics = np.array(table["statistics"].to_pylist(), float)
         column.statistics = statistics.reshape(-1, systems, statistics.shape[1]).swapaxes(0, 1)
         metric = Metric(**{key: settings[key] for key in Metric.model_fields if key in settings})
-        column.corpus_score = surface_metric(metric, target).corpus_score
+        column.corpus_score = surface_metric(metric, language(target)).corpus_score
     return column
 
 

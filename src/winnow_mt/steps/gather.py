@@ -1,13 +1,13 @@
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
 from winnow_mt.config.schema import TestSet
+from winnow_mt.evaluate.paragraphs import evaluated_paragraphs
 from winnow_mt.formats import read_documents, read_translations
 from winnow_mt.languages import language
-from winnow_mt.select.winners import by_paragraph, paragraph_text
-from winnow_mt.tables import OUTPUTS, read_table, write_table
+from winnow_mt.select.winners import greedy_rows, paragraph_texts
+from winnow_mt.tables import OUTPUTS, paragraph_batches, read_table, write_table
 
 
 def gather(
@@ -24,12 +24,9 @@ def gather(
     texts = {name: read_translations(ours, documents, path) for name, path in translations.items()}
     texts |= {name: read_translations(testset, documents, path) for name, path in outputs.items()}
     for name, (candidates, generator) in greedy.items():
-        table = read_table(candidates)
-        rows = table.filter(table["sample"].is_null()).to_pylist()
-        chosen = by_paragraph(
-            row for row in rows if row["origin"] == generator and row["tokens"] is not None
-        )
-        texts[name] = [paragraph_text(parts, space) for parts in chosen]
+        rows = (greedy_rows(batch, generator) for batch in paragraph_batches(candidates))
+        own = {key: text for batch in rows for key, text in paragraph_texts(batch, space).items()}
+        texts[name] = [own[paragraph] for paragraph in sorted(own)]
 
     everything = read_table(paragraphs).to_pylist()
     evaluated = evaluated_paragraphs(everything)
@@ -51,9 +48,3 @@ def gather(
     settings = {"source": testset.source, "target": testset.target, "shard": "1-of-1"}
     counts = {"systems": list(texts), "left_out": len(everything) - len(evaluated)}
     write_table(output, table, settings | counts)
-
-
-def evaluated_paragraphs(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """All metrics see the same: no test suites, and only those with a reference if any has one."""
-    general = [row for row in rows if not row["is_test_suite"]] or rows
-    return [row for row in general if row["references"]] or general

@@ -1,18 +1,14 @@
-from dataclasses import fields
 from pathlib import Path
-from string import Template
-
-import pyarrow as pa
 
 from winnow_mt.config.schema import Generator
-from winnow_mt.generate.editor import Editor
-from winnow_mt.generate.parts import Part
-from winnow_mt.generate.sampler import Decoding, Sampler
-from winnow_mt.score import Pair
+from winnow_mt.environments import read_python
+from winnow_mt.generate.generators import open_generator
+from winnow_mt.generate.hypotheses import hypotheses
+from winnow_mt.languages import language_pair
+from winnow_mt.models import Snapshot
 from winnow_mt.select.winners import read_drafts
-from winnow_mt.steps.generators import open_generator
-from winnow_mt.steps.shards import Shard
-from winnow_mt.tables import HYPOTHESES, write_table
+from winnow_mt.shards import read_shard
+from winnow_mt.tables import read_settings, write_table
 
 EDIT_LENGTH = 3  # source, draft and edit, in output limits
 
@@ -35,34 +31,20 @@ def sample(
 
     Only what the store lacks is generated.
     """
-    rows, source, target = Shard.read(paragraphs, shard)
-    decoding = Decoding(**generator.model_dump(include={field.name for field in fields(Decoding)}))
+    rows, languages = read_shard(paragraphs, shard), language_pair(read_settings(paragraphs))
     capacity = {"tensor_parallel": tensor_parallel, "concurrency": concurrency}
-    running = (
+    with open_generator(
         f"{'Editing with' if drafts else 'Sampling'} {name}",
         generator.model_copy(update=capacity),
-        (source, target),
-    )
-    longest = EDIT_LENGTH * generator.max_tokens + len(generator.edit_prompt) if drafts else None
-    with open_generator(*running, store, model, environment, threads, longest) as generation:
-        sampler = Sampler(generation, decoding)
-        if drafts:
-            texts = read_drafts(drafts)
-            pairs = [Pair(row["source"], texts[row["paragraph"]]) for row in rows]
-            edits = Editor(sampler, Template(generator.edit_prompt), target.space).edit(pairs)
-            translations = [[(Part("", p.source), e)] for p, e in zip(pairs, edits, strict=True)]
-        else:
-            translations = sampler.translate([row["source"] for row in rows])
-
-    numbers = [None] * generator.greedy + list(range(generator.samples))
-    hypotheses = [
-        {"paragraph": row["paragraph"], "part": index, "origin": name, "sample": number}
-        | part._asdict()
-        | dict(translation)
-        for row, parts in zip(rows, translations, strict=True)
-        for index, (part, samples) in enumerate(parts)
-        for number, translation in zip(numbers, samples, strict=True)
-    ]
+        languages,
+        store,
+        Snapshot.read(model) if model else None,
+        read_python(environment),
+        threads,
+        EDIT_LENGTH * generator.max_tokens + len(generator.edit_prompt) if drafts else None,
+    ) as generation:
+        texts = read_drafts(drafts) if drafts else None
+        table = hypotheses(name, generator, generation, rows, texts, languages[1].space)
+    cost = generation.cost.record(f"sample {name}") | {"price": generation.store.price()}
     settings = {"generator": generator.model_dump(), **generation.store.settings}
-    settings["costs"] = [generation.cost.record(f"sample {name}")]
-    write_table(output, pa.Table.from_pylist(hypotheses, HYPOTHESES), settings)
+    write_table(output, table, settings | {"costs": [cost]})

@@ -8,11 +8,11 @@ from winnow_mt.config.schema import Metric
 from winnow_mt.corpus.blocks import Blocks, block_writer
 from winnow_mt.cost import Cost
 from winnow_mt.files import digest
+from winnow_mt.languages import language_pair
 from winnow_mt.models import Snapshot
 from winnow_mt.progress import progress
 from winnow_mt.score import METRICS, Pair
-from winnow_mt.steps.score import neural_setup
-from winnow_mt.store import Store
+from winnow_mt.score.scoring import Scoring
 
 SCORES = pa.schema({"score": pa.float32()})
 RANGE_PAIRS = {"cpu": 256, "cuda": 8192}  # at most about half a minute of the slowest metric
@@ -31,13 +31,13 @@ def score_pairs(
 ) -> None:
     """Score a shard's clean pairs. The store holds ranges of them, keyed by their text."""
     blocks, cost, kind = Blocks(pairs), Cost(), METRICS[metric.kind]
-    languages = {side: blocks.settings[side] for side in ("source", "target")}
     metric = metric.model_copy(update={"batch_tokens": batch_tokens or metric.batch_tokens})
-    setup, identity = neural_setup(metric, Snapshot.read(model), languages, store, threads)
-    stored = Store(store / "corpus-scores", identity, pa.large_binary(), metric.model)
+    languages = language_pair(blocks.settings)
+    scoring = Scoring(name, metric, languages, store, Snapshot.read(model), threads)
+    stored = scoring.shelf("corpus-scores", pa.large_binary())
 
     def ranges(index: int) -> dict[str, list[Pair]]:
-        return _ranges(blocks, index, RANGE_PAIRS[setup.device.type])
+        return _ranges(blocks, index, RANGE_PAIRS[scoring.setup.device.type])
 
     indices = blocks.shard(shard)
     sizes = {index: {key: len(own) for key, own in ranges(index).items()} for index in indices}
@@ -47,11 +47,11 @@ def score_pairs(
     cost.reused = sum(sum(own.values()) for own in sizes.values()) - cost.computed
 
     if missing:
-        scorer, read = kind.scorer_class()(setup), lru_cache(1)(ranges)
+        scorer, read = scoring.scorer, lru_cache(1)(ranges)
         results = scorer.run((read(index)[key] for index, key in missing), len(missing))
         with (
             stored.appending() as add,
-            progress(f"Scoring {name}", cost.computed, "pairs") as advance,
+            progress(scoring.label, cost.computed, "pairs") as advance,
         ):
             for (_, key), values in zip(missing, results, strict=True):
                 scores[key] = values.astype("<f4").tobytes()
@@ -61,7 +61,7 @@ def score_pairs(
 
     about = {"name": name, "higher_is_better": kind.higher_is_better, "shard": shard}
     about["costs"] = [cost.record(f"score {name}")]
-    with block_writer(output, SCORES, identity | about) as write:
+    with block_writer(output, SCORES, scoring.identity | about) as write:
         for index in indices:  # a row for every pair, so that the blocks match
             is_clean = blocks.read(index, ["reason"])["reason"].is_null().to_numpy()
             column = np.zeros(len(is_clean), np.float32)

@@ -9,12 +9,14 @@ import numpy as np
 import torch
 
 from winnow_mt.config.schema import Metric
+from winnow_mt.environments import read_python
 from winnow_mt.errors import WinnowError
 from winnow_mt.files import write_text
+from winnow_mt.languages import language_pair
 from winnow_mt.models import Snapshot
 from winnow_mt.score import METRICS, Pair
+from winnow_mt.score.scoring import Scoring, table_pairs
 from winnow_mt.score.upstream import UPSTREAM
-from winnow_mt.steps.score import scorer_setup, table_pairs
 from winnow_mt.tables import read_settings, read_table
 from winnow_mt.tokenizer import Tokenizer
 
@@ -30,12 +32,14 @@ def verify(
     metric: Metric,
     model: Path,
     output: Path,
+    store: Path = Path("resources/store"),
     environment: Path | None = None,
     threads: int = 1,
 ) -> None:
     """Check a metric's weights on some of the user's pairs: against upstream, and against sense."""
     table, snapshot = read_table(pool), Snapshot.read(model)
-    setup = replace(scorer_setup(metric, snapshot, read_settings(pool), threads), truncate=True)
+    scoring = Scoring(name, metric, language_pair(read_settings(pool)), store, snapshot, threads)
+    setup = replace(scoring.setup, truncate=True)
     sound = table_pairs(table.filter(table["flaw"].is_null()), metric)
     good = _choose(sound, Tokenizer(setup.tokenizer))
     if not good:
@@ -46,8 +50,7 @@ def verify(
     ours = kind.scorer_class()(setup).score(pairs)
     gc.collect()
     torch.cuda.empty_cache()  # the two copies of a model may not fit together
-    python = Path(environment.read_text()) if environment else None
-    theirs = np.array(UPSTREAM[metric.kind](setup, pairs, python))
+    theirs = np.array(UPSTREAM[metric.kind](setup, pairs, read_python(environment)))
 
     difference = float(np.abs(ours - theirs).max())
     tolerance = TOLERANCE[setup.dtype] * max(1, float(np.abs(theirs).max()))

@@ -1,6 +1,7 @@
 """What each kind of job needs. Times and sizes are estimates; a retry gets more of both."""
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple
 
 from winnow_mt.config.whole import Config
@@ -58,6 +59,16 @@ def scoring(config: Config, job: Any) -> Demand:
     return Demand("large" if is_large else "small", 1, None, (8 + 2 * size, 0.1), minutes)
 
 
+def replaying(config: Config, job: Any) -> Demand:
+    """It holds all of a system's metrics, and scores whole pools and their sentences."""
+    metrics = config.systems[job.system].metrics
+    demands = [scoring(config, SimpleNamespace(metric=name)) for name in metrics]
+    largest = max(demands, key=lambda demand: demand.gigabytes)
+    memory = sum(demand.gigabytes[0] for demand in demands), 0.2
+    minutes = 30, 3 * sum(demand.minutes[1] for demand in demands)
+    return largest._replace(gigabytes=memory, minutes=minutes)
+
+
 def scoring_pairs(config: Config, job: Any) -> Demand:
     demand, shards = scoring(config, job), config.corpora[job.corpus].shards
     minutes = demand.minutes[0], demand.minutes[1] / 10 / shards  # a pool packs tighter
@@ -71,8 +82,10 @@ def constant(**needs: Any) -> Callable[[Config, Any], Demand]:
 DEMANDS: dict[str, Callable[[Config, Any], Demand]] = {
     "sampling": sampling,
     "scoring": scoring,
+    "replaying": replaying,
     "scoring pairs": scoring_pairs,
     "candidates": constant(gigabytes=(4, 0.15), minutes=(15, 0.2)),
+    "pooling": constant(cores=4, gigabytes=(4, 0.15), minutes=(15, 0.2)),
     "reading": constant(minutes=(240, 0)),  # a recipe's files are not the job's input
     "checking": constant(cores=16, gigabytes=(16, 0), minutes=(30, 0.02)),
     "comparing": constant(cores=4, minutes=(15, 0.01)),

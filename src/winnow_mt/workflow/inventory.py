@@ -73,8 +73,7 @@ class Inventory:
         generators = [config.generators[name] for name in self.generators()]
         kinds = {config.metrics[name].kind for name in self.metrics()}
         found: set[str] = {config.models[name].trainer for name in config.wanted_models()}
-        found |= {generator.environment for generator in generators if generator.engine == "vllm"}
-        found |= {"cublas" for generator in generators if generator.engine == "nmt" and has_gpus}
+        found |= {*filter(None, (g.needed_environment(has_gpus) for g in generators))}
         needs_comet = "unbabel" in kinds or (config.verify and kinds & {"kiwi", "comet"})
         return found | ({"comet"} if needs_comet else set())
 
@@ -104,26 +103,23 @@ class Inventory:
         # Two checkpoints with Adam's moments are twelve times a model's 16-bit weights.
         return int(sum(sizes) + 12 * max(sizes))
 
-    def missing_files(self) -> list[str]:
-        config, files = self.config, list[str | None]()
-        for testset in self.testsets().values():
-            files += [testset.path, *testset.reference, testset.documents]
-        for corpus in self.corpora().values():
-            files += [path for bitext in corpus.files for path in bitext.paths]
-            files += [*corpus.lid_models, corpus.kytea_model, corpus.recipe and corpus.recipes]
-            files += [e for e in corpus.exclude if isinstance(e, str) and e not in config.testsets]
-        for name, system in config.systems.items():
-            files += [
-                f
-                for testset in config.testsets_of(name)
-                for f in system.candidates.get(testset, ())
-            ]
+    def files(self) -> list[str]:
+        """The user's own."""
+        config = self.config
+        files = [file for testset in self.testsets().values() for file in testset.files]
+        files += [file for name in self.corpora() for file in config.corpus_files(name)]
         files += [
-            file for outputs in config.evaluation.outputs.values() for file in outputs.values()
+            file
+            for name, system in config.systems.items()
+            for testset in config.testsets_of(name)
+            for file in system.candidates.get(testset, ())
         ]
+        files += [file for own in config.evaluation.outputs.values() for file in own.values()]
         files += [file for scores in config.evaluation.scores.values() for file in scores]
-        local = dict.fromkeys(file for file in files if file and not is_url(file))
+        return [file for file in dict.fromkeys(files) if not is_url(file)]
+
+    def missing_files(self) -> list[str]:
         folders = dict.fromkeys(name for name, _ in self.models().values() if is_folder(name))
-        return [f"{file}: no such file" for file in local if not Path(file).exists()] + [
+        return [f"{file}: no such file" for file in self.files() if not Path(file).exists()] + [
             f"{folder}: no such model folder" for folder in folders if not Path(folder).is_dir()
         ]

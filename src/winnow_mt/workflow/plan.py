@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -12,17 +12,17 @@ from typing import Any
 
 from winnow_mt.config.presets import load_config
 from winnow_mt.config.schema import TestSet
-from winnow_mt.config.whole import Config
+from winnow_mt.config.yaml import read_yaml
 from winnow_mt.datasets import DOWNLOADS as NAMED
 from winnow_mt.datasets import sacrebleu_pair
 from winnow_mt.errors import ERROR_FILE, WinnowError
+from winnow_mt.fetching import ModelSource
 from winnow_mt.files import file_digest
-from winnow_mt.formats import read_documents, read_translations
 from winnow_mt.formats.lines import require_file
 from winnow_mt.languages import language
 from winnow_mt.models import folder_stamp, is_folder
 from winnow_mt.steps.download import downloaded
-from winnow_mt.steps.fetch import ModelSource
+from winnow_mt.workflow.guards import check_inputs, require_safe_inputs
 from winnow_mt.workflow.inventory import Inventory
 
 WINNOW = shlex.join([sys.executable, "-m", "winnow_mt"])
@@ -46,25 +46,25 @@ def shard_names(count: int) -> list[str]:
     return [f"{number}-of-{count}" for number in range(1, count + 1)]
 
 
-def check_inputs(config: Config) -> None:
-    """Read the user's files, so that a fault in one shows before any model is downloaded."""
-    for name, testset in config.testsets.items():
-        if not testset.is_remote:
-            documents = read_documents(testset)
-            files = [file for s in config.systems.values() for file in s.candidates.get(name, ())]
-            for file in (*files, *config.evaluation.outputs.get(name, {}).values()):
-                read_translations(testset, documents, Path(file))
-
-
 class Plan:
     """The files and settings of each job."""
 
-    def __init__(self, settings: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        settings: Mapping[str, Any],
+        files: Iterable[Path] = (),
+        locate: Callable[[str], str] = str,
+    ) -> None:
+        """`files` held the settings. `locate` adds a module's prefix to a path, as rules do."""
+        self.locate = locate
         with exiting_on_error():
+            for file in files:
+                read_yaml(Path(file))  # Snakemake lets a repeated key pass
             self.config = config = load_config(settings)
             inventory = Inventory(config)
             if missing := inventory.missing_files():
                 raise WinnowError("\n".join(missing))
+            require_safe_inputs(config, Path(locate("results/")))
             self._require_unseen_testsets()
             for name in config.systems:
                 for testset in config.testsets_of(name):
@@ -73,6 +73,18 @@ class Plan:
                 self.stamps(self.testset_files(name) + self.evaluation_inputs(name))
                 if not entry.path and (known := str(entry.name).lower()) not in NAMED:
                     sacrebleu_pair(known, language(entry.source), language(entry.target))
+
+    def located(self, paths: Any) -> str:
+        """A structure of the workflow's own paths and of names, as JSON for a step."""
+
+        def walk(value: Any) -> Any:
+            if isinstance(value, Mapping):
+                return {key: walk(inner) for key, inner in value.items()}
+            if isinstance(value, str):
+                return self.locate(value) if "/" in value else value
+            return list(map(walk, value))
+
+        return json.dumps(walk(paths))
 
     def shards(self, testset: str) -> list[str]:
         return shard_names(self.config.shards_of(testset))
@@ -98,7 +110,8 @@ class Plan:
 
                 if (findings := examine(self.config, on_cluster)).problems:
                     raise WinnowError(f"nothing was queued.\n{findings}")
-            check_inputs(self.config)
+            if ERROR_FILE not in os.environ:  # or a command has checked them
+                check_inputs(self.config)
 
     def translation(self, system: str, testset: str) -> str:
         return f"results/{system}/{testset}/translation.{self.config.testsets[testset].suffix}"
@@ -109,12 +122,11 @@ class Plan:
     def testset(self, name: str) -> TestSet:
         """A test set's settings, with the path of its download if it has one."""
         testset = self.config.all_testsets[name]
-        return downloaded(testset, DOWNLOADS + name) if testset.is_remote else testset
+        return downloaded(testset, self.locate(DOWNLOADS + name)) if testset.is_remote else testset
 
     def testset_files(self, name: str) -> list[str]:
-        testset = self.testset(name)
-        files = filter(None, (testset.path, *testset.reference, testset.documents))
-        return [*dict.fromkeys(DOWNLOADS + name if f.startswith(DOWNLOADS) else f for f in files)]
+        folder, files = self.locate(DOWNLOADS), self.testset(name).files
+        return [*dict.fromkeys(DOWNLOADS + name if f.startswith(folder) else f for f in files)]
 
     def candidate_files(self, system: str, testset: str) -> list[str]:
         return self.config.systems[system].candidates.get(testset, [])
@@ -123,8 +135,17 @@ class Plan:
         return self.testset_files(testset) + self.candidate_files(system, testset)
 
     def watched(self, files: Iterable[str]) -> list[str]:
-        """Users' files as a rule's input. Snakemake would take braces in a name for a wildcard."""
-        return [file for file in files if "{" not in file]
+        """Users' files as a rule's input. They take no module's prefix.
+
+        Snakemake would take braces in a name for a wildcard.
+        """
+        paths = (
+            file
+            if file.startswith(DOWNLOADS) or self.locate(file) == file
+            else os.path.abspath(file)
+            for file in files
+        )
+        return [path for path in paths if "{" not in path]
 
     def evaluation_inputs(self, testset: str) -> list[str]:
         evaluation = self.config.evaluation
@@ -148,10 +169,6 @@ class Plan:
         draft = self.config.systems[system].draft
         return [f"results/{draft}/{testset}/candidates.parquet"] if draft else []
 
-    def needs_references(self, system: str) -> str:
-        metrics = self.config.systems[system].metrics
-        return json.dumps(any(self.config.metrics[name].reference for name in metrics))
-
     def _user(self, role: str, name: str) -> Any:
         return getattr(self.config, role)[name]
 
@@ -161,7 +178,10 @@ class Plan:
         return [self.config.generators[name].model] if is_trained else []
 
     def model_source(self, role: str, name: str) -> str:
-        return ModelSource.of(self._user(role, name)).model_dump_json()
+        source = ModelSource.of(self._user(role, name))
+        if self.trained(role, name):
+            source = source.model_copy(update={"model": self.locate(source.model)})
+        return source.model_dump_json()
 
     def model_stamps(self, role: str, name: str) -> list[str]:
         source = ModelSource.of(self._user(role, name))
@@ -182,10 +202,8 @@ class Plan:
         return [] if self.config.generators[name].url else [f"resources/generators/{name}.json"]
 
     def generator_environment(self, name: str, has_gpus: bool = False) -> list[str]:
-        generator = self.config.generators[name]
-        if generator.engine == "nmt":
-            return ["resources/envs/cublas.txt"] * has_gpus
-        return [f"resources/envs/{generator.environment}.txt"] * (generator.engine == "vllm")
+        environment = self.config.generators[name].needed_environment(has_gpus)
+        return [f"resources/envs/{environment}.txt"] if environment else []
 
     def metric(self, name: str, is_evaluation: bool = False) -> str:
         metric = self.config.metrics[name]

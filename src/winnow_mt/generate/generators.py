@@ -24,8 +24,8 @@ def open_generator(
     generator: Generator,
     languages: tuple[Language, Language],
     store: Path,
-    model: Path | None,
-    environment: Path | None,
+    snapshot: Snapshot | None,
+    python: Path | None,
     threads: int,
     max_length: int | None = None,
 ) -> Iterator[Generation]:
@@ -40,10 +40,9 @@ def open_generator(
         identity |= generator.model_dump(include={"url", "model", "revision"})
         server = generator.url, generator.model, generator.key_variable, generator.concurrency
         start = partial(openai.Engine, *server)
-    elif model is None:
+    elif snapshot is None:
         raise WinnowError(f"{generator.model} is needed: give the output of the fetch step")
     else:
-        snapshot = Snapshot.read(model)
         folder = Path(snapshot.folder)
         local: LocalPrompter | NmtPrompter
         if generator.engine == "nmt":
@@ -58,7 +57,7 @@ def open_generator(
             stop_ids=local.stop_ids,
             max_length=min(local.window, max_length or local.max_length),
             threads=threads,
-            python=Path(environment.read_text()) if environment else None,
+            python=python,
             tensor_parallel=generator.tensor_parallel,
             engine_args=generator.engine_args,
         )

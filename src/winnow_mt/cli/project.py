@@ -1,0 +1,69 @@
+"""`winnow init` and `winnow run`: the packaged workflow, in any directory."""
+
+import os
+import shlex
+import sys
+from itertools import takewhile
+from pathlib import Path
+from string import Template
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from winnow_mt import WORKFLOW
+from winnow_mt.errors import WinnowError
+
+CONFIG = "config.yaml"
+CONFIG_OPTIONS = ("--configfile", "--configfiles")
+EXAMPLES = ("harvest.en.txt", "harvest.de.txt")
+
+
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR")] = Path(),
+    preset: Annotated[str, Option(help="demo, cpu, gpu, kaze, kaze-fast, uva or papers.")] = "demo",
+) -> None:
+    """Start a project: a config to edit, for `winnow run`."""
+    from winnow_mt.config.presets import read_preset
+    from winnow_mt.files import write_text
+
+    def template(name: str) -> str:
+        return (WORKFLOW / name).read_text("utf-8")
+
+    has_example = "example" in read_preset(preset)["testsets"]
+    cluster = "".join(
+        f"  {line}".rstrip() + "\n" for line in template("config/cluster.yaml").split("\n")[1:-1]
+    )
+    files = {
+        CONFIG: Template(template("config/project.yaml")).substitute(
+            preset=preset.lower(), own="" if has_example else "# ", cluster=cluster.rstrip()
+        )
+    }
+    files |= {f"data/{name}": template(f"examples/{name}") for name in EXAMPLES if has_example}
+    if taken := [name for name in files if os.path.lexists(folder / name)]:
+        raise WinnowError(f"{folder / taken[0]} exists already; nothing was written")
+    for name, text in files.items():
+        write_text(folder / name, text)
+    print(f"Wrote {folder / CONFIG}. Edit it, then: cd {shlex.quote(str(folder))} && winnow run")
+
+
+def run(context: Context) -> None:
+    """Run the workflow here, on config.yaml if there is one. Takes Snakemake's arguments."""
+    from winnow_mt.config.yaml import read_yaml
+
+    arguments = [word for argument in context.args for word in _divided(argument)]
+    if not {*CONFIG_OPTIONS} & {*arguments} and Path(CONFIG).exists():
+        arguments = ["--configfile", CONFIG, "--snakefile", str(WORKFLOW / "Snakefile"), *arguments]
+    else:
+        arguments = ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments]
+    for index, argument in enumerate(arguments):
+        values = [*takewhile(lambda value: not value.startswith("-"), arguments[index + 1 :])]
+        for file in values if argument in CONFIG_OPTIONS else ():
+            read_yaml(Path(file))  # Snakemake would name no line, or print a traceback
+        if argument == "--profile" and values[:1] == ["slurm"] and not Path("slurm").exists():
+            arguments[index + 1] = str(WORKFLOW / "profiles/slurm")
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *arguments])
+
+
+def _divided(argument: str) -> list[str]:
+    option, equals, value = argument.partition("=")
+    return [option, value] if equals and option in ("--profile", *CONFIG_OPTIONS) else [argument]

@@ -1,0 +1,68 @@
+"""Getting a generator's or a metric's model ready to load."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import yaml
+from filelock import FileLock
+
+from winnow_mt.config.models import Llm
+from winnow_mt.config.schema import Generator, Metric, Section
+from winnow_mt.errors import WinnowError
+from winnow_mt.files import atomic
+from winnow_mt.generate.ctranslate2 import compute_type, convert
+from winnow_mt.models import Snapshot, locate
+
+METRICX_TOKENIZER = "google/mt5-xl"
+
+
+class ModelSource(Section):
+    """The settings of a generator or a metric that decide which files it needs."""
+
+    model: str
+    revision: str | None = None
+    kind: str | None = None  # of a metric
+    tokenizer: str | None = None
+    ctranslate2: str | None = None  # the precision to convert to
+
+    @classmethod
+    def of(cls, user: Generator | Metric | Llm) -> "ModelSource":
+        if isinstance(user, Llm):
+            return cls(model=user.base, revision=user.revision)
+        if isinstance(user, Metric):
+            fields = user.model_dump(include={"model", "revision", "kind", "tokenizer"})
+            return cls(**fields)
+        converts = user.engine == "ctranslate2"
+        precision = compute_type(user.precision) if converts else None
+        return cls(model=user.model, revision=user.revision, ctranslate2=precision)
+
+
+def fetch_snapshot(source: ModelSource, cache: Path) -> Snapshot:
+    folder, revision = locate(source.model, source.revision, cache)
+    tokenizer, tokenizer_revision = folder, revision
+    if name := source.tokenizer or _borrowed_tokenizer(source.kind, folder):
+        tokenizer, tokenizer_revision = locate(name, None, cache, weights=False)
+    snapshot = Snapshot(source.model, revision, str(folder), str(tokenizer), tokenizer_revision)
+    if source.ctranslate2 is None:
+        return snapshot
+
+    converted = cache.absolute() / "ctranslate2" / f"{revision}-{source.ctranslate2}"
+    converted.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{converted}.lock"):
+        if not converted.exists():
+            print(f"Converting {source.model} for CTranslate2, once", flush=True)
+            with atomic(converted) as partial:
+                convert(folder, partial, source.ctranslate2)
+    return replace(snapshot, converted=str(converted))
+
+
+def _borrowed_tokenizer(kind: str | None, folder: Path) -> str | None:
+    """COMET and MetricX are published without a tokenizer."""
+    if kind in ("kiwi", "comet", "unbabel"):
+        if not (folder / "hparams.yaml").is_file():
+            raise WinnowError(f"{folder} has no hparams.yaml, as a COMET model must")
+        return yaml.load((folder / "hparams.yaml").read_bytes(), yaml.BaseLoader)[
+            "pretrained_model"
+        ]
+    has_own = (folder / "spiece.model").exists() or (folder / "tokenizer.json").exists()
+    return METRICX_TOKENIZER if kind == "metricx" and not has_own else None
