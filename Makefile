@@ -27,7 +27,7 @@ test-full: test
 	$(BIN)/pytest -m full
 
 benchmark: install
-	for name in scoring sampling selection cpu_preset evaluation quality cleaning decoding finetuning; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in scoring sampling selection cpu_preset evaluation quality shortcuts interfaces cleaning decoding finetuning; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(UV):
 	$(PYTHON) -m venv .bootstrap

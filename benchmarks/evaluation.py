@@ -1,20 +1,17 @@
 """Time `winnow evaluate` beside `sacrebleu`: 22 WMT24 systems, BLEU and chrF, paired bootstrap."""
 
 import os
-import subprocess
 import sys
 import tempfile
-import time
+from pathlib import Path
 
-from workload import data_folder
+from workload import data_folder, measured
 
 
 def timed(name: str, *arguments: object) -> None:
     with tempfile.TemporaryDirectory() as cache:  # so that nothing is reused
-        started, environment = time.perf_counter(), {**os.environ, "WINNOW_CACHE": cache}
-        command = [sys.executable, "-m", *map(str, arguments)]
-        subprocess.run(command, check=True, capture_output=True, env=environment)
-        print(f"{name}: {time.perf_counter() - started:.1f} s")
+        seconds, _ = measured([sys.executable, "-m", *arguments], Path(cache), WINNOW_CACHE=cache)
+    print(f"{name}: {seconds:.1f} s")
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ from winnow_mt.steps import step
 from workload import data_folder
 
 # Segments, N, and whether they are the paragraphs of several sentences, with their samples joined.
-SETS = [(997, 16, True), (400, 64, True), (400, 64, False), (128, 512, True), (128, 512, False)]
+SETS = [(997, 16, True), (400, 64, True), (400, 64, False), (256, 512, True), (256, 512, False)]
 HALVES = ["tuning", "reporting"]  # the even segments, and the odd
 ORDERS = 20  # of the systems, from which a smaller pool takes the first
 

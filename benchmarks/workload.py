@@ -1,16 +1,19 @@
-"""Pools of WMT25 length for the benchmarks. Needs only the standard library."""
+"""The benchmarks' data and stopwatch. Needs only the standard library."""
 
 import json
 import os
 import random
+import subprocess
 import sys
+import tempfile
+import time
 from pathlib import Path
 
 
 def data_folder() -> Path:
     if "WINNOW_TEST_DATA" not in os.environ:
         sys.exit("Skipped: WINNOW_TEST_DATA is not set")
-    return Path(os.environ["WINNOW_TEST_DATA"])
+    return Path(os.environ["WINNOW_TEST_DATA"]).absolute()
 
 
 def wmt25_paragraphs() -> list[tuple[str, str, list[str]]]:
@@ -42,3 +45,21 @@ def pools(paragraphs: int, size: int) -> list[tuple[str, str, list[str]]]:
         (source, reference, list(dict.fromkeys(splice(texts) for _ in range(2 * size)))[:size])
         for source, reference, texts in chosen
     ]
+
+
+def measured(command: list, folder: Path, cores: int | None = None, **variables: str):
+    """A command's seconds, and the gibibytes of its largest process."""
+    allowed, started = sorted(os.sched_getaffinity(0))[:cores], time.perf_counter()
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(
+            list(map(str, command)),
+            cwd=folder,
+            env=os.environ | variables,
+            stdout=log,
+            stderr=log,
+            preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        log.seek(0)
+        assert status == 0, log.read().decode()
+    return time.perf_counter() - started, usage.ru_maxrss / 2**20

@@ -21,3 +21,4 @@ systems:
   cpu:
     generators: [qwen-1.5b]
     metrics: [metricx-large, consensus]
+    recombine: true

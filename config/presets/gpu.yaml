@@ -18,3 +18,5 @@ systems:
   gpu:
     generators: [qwen-14b]
     metrics: [metricx-xl, consensus]
+    recombine: true
+    cascade: true

@@ -40,6 +40,8 @@ class Winnow:
         *,
         samples: int | None = None,
         metrics: Sequence[str] | Mapping[str, float] | None = None,
+        cascade: bool | None = None,
+        recombine: bool | None = None,
         config: Mapping[str, Any] | str | Path | None = None,
         threads: int | None = None,
         progress: bool = False,
@@ -49,7 +51,8 @@ class Winnow:
             settings["preset"] = preset or default_preset()
         if metrics is not None and not isinstance(metrics, Mapping):
             metrics = dict.fromkeys(_listed(metrics, "metrics"), 1)
-        changes = Changes(samples, None if metrics is None else list(metrics.items()))
+        weights = None if metrics is None else list(metrics.items())
+        changes = Changes(samples, weights, cascade=cascade, recombine=recombine)
         testset = {"path": "-", "source": source, "target": target}
         self._settings, self._config = settings, single_system(settings, testset, changes)
         self._name, self._system = next(iter(self._config.systems.items()))

@@ -1,13 +1,11 @@
-"""Which paragraphs a job takes."""
-
-from pathlib import Path
-
-import pyarrow as pa
-
-from winnow_mt.tables import read_table
+"""Dividing work among jobs. A shard's name is such as 2-of-4."""
 
 
-def read_shard(paragraphs: Path, name: str) -> pa.Table:
-    """`name` is such as 2-of-4. Paragraphs are dealt in turn, which evens out the shards."""
-    number, count = map(int, name.split("-of-"))
-    return read_table(paragraphs)[number - 1 :: count]
+def shard_names(count: int) -> list[str]:
+    return [f"{number}-of-{count}" for number in range(1, count + 1)]
+
+
+def dealt(shard: str) -> slice:
+    """A shard's paragraphs or blocks. They are dealt in turn, which evens out the shards."""
+    number, count = map(int, shard.split("-of-"))
+    return slice(number - 1, None, count)

@@ -68,5 +68,5 @@ def test_simulated_pools_keep_their_gain_for_an_eighth_of_the_calls():
         for own in (scores, scores | cut)
     )
     assert 8 * len(kept) <= len(pool)
-    assert quality[fast].mean() > 0.98 * quality[whole].mean()
-    assert np.mean(whole == fast) > 0.8
+    assert quality[fast].mean() > 0.99 * quality[whole].mean()
+    assert np.mean(whole == fast) >= 0.85

@@ -69,7 +69,7 @@ def test_one_output_can_be_the_target(project):
     assert project.run("-n", f"{RESULTS}/summary.json")["assemble"] == 1
 
 
-@pytest.mark.parametrize(("preset", "scores"), [("cpu", 2), ("gpu", 2), ("kaze", 6)])
+@pytest.mark.parametrize(("preset", "scores"), [("cpu", 4), ("gpu", 4), ("kaze", 6)])
 def test_a_dry_run_shows_the_whole_plan_without_a_download(project, preset, scores):
     project.config = {"preset": preset, "shards": 3}
     jobs = project.run("all", "-n")

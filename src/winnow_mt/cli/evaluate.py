@@ -101,6 +101,7 @@ def autorank(
     ],
     baseline: Baseline = None,
     as_json: AsJson = False,
+    encoding: Encoding = "utf-8",
 ) -> None:
     """Rank systems by scores that were computed elsewhere."""
     from winnow_mt.config.schema import Evaluation
@@ -108,7 +109,7 @@ def autorank(
     from winnow_mt.evaluate.comparison import compare
     from winnow_mt.evaluate.imported import read_scores
 
-    systems, columns, domains = read_scores(files)
+    systems, columns, domains = read_scores(files, encoding)
     if baseline and baseline not in systems:
         raise WinnowError(f"unknown system '{baseline}': {suggest(baseline, systems)}")
     defaults = Evaluation()

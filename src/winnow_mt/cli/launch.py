@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -97,6 +98,15 @@ def run_workflow(config: Config, target: str, cores: int | None) -> Iterator[Pat
                 process.wait()
                 raise
         if status:
-            fallback = f"the workflow stopped, perhaps for lack of memory or disk space; see {log}"
-            raise WinnowError(cause.read_text() if cause.exists() else fallback)
+            raise WinnowError(cause.read_text() if cause.exists() else _unreported(log))
         yield folder / "results"
+
+
+def _unreported(log: Path) -> str:
+    """The cause of a failure that no step lived to report."""
+    text = log.read_text(errors="replace")
+    if rule := re.search(r"^Error in rule (\w+):", text, re.M):
+        ending = re.search(r"died with <Signals\.(\w+)|non-zero exit status (\d+)", text)
+        how = (ending[1] or f"status {ending[2]}") if ending else "an error"
+        return f"{rule[1]} ended with {how}, perhaps for lack of memory or disk space; see {log}"
+    return "\n".join(["the workflow stopped:", *text.strip().split("\n")[-3:], f"See {log}"])

@@ -4,7 +4,15 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from winnow_mt.config.schema import Encoding, LanguageCode, Location, Section, TestSet, listed
+from winnow_mt.config.schema import (
+    MAX_SHARDS,
+    Encoding,
+    LanguageCode,
+    Location,
+    Section,
+    TestSet,
+    listed,
+)
 from winnow_mt.languages import language
 
 Check = Literal[
@@ -85,7 +93,7 @@ class Corpus(Cleaning, Cut):
     exclude: Annotated[list[Location | TestSet], BeforeValidator(listed)] = []
     lid_model: Location = LID_MODEL
     metric: str | None = None
-    shards: int = Field(1, ge=1, le=1000)
+    shards: int = Field(1, ge=1, le=MAX_SHARDS)
 
     @model_validator(mode="before")
     @classmethod

@@ -257,8 +257,8 @@ class Metric(Section):
 
 class Cascade(Section):
     screen: str | None = None
-    share: float = Field(default=0.1, gt=0, le=1)
-    floor: int = Field(default=16, ge=1)
+    share: float = Field(default=0.11, gt=0, le=1)
+    floor: int = Field(default=20, ge=1)
 
 
 def _switch(value: object) -> object:

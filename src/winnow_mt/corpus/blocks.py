@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from winnow_mt.shards import dealt
 from winnow_mt.tables import open_table, table_writer
 
 # `pair` counts from 0 through all files; `file` is an index into the setting `files`.
@@ -53,9 +54,7 @@ class Blocks:
         return map(self.read, range(len(self)))
 
     def shard(self, name: str) -> range:
-        """The blocks of a shard such as 2-of-4. They are dealt in turn, which evens out shards."""
-        number, count = map(int, name.split("-of-"))
-        return range(number - 1, len(self), count)
+        return range(len(self))[dealt(name)]
 
     def rows_in(self, indices: range) -> int:
         return sum(self.file.metadata.row_group(index).num_rows for index in indices)
@@ -63,6 +62,6 @@ class Blocks:
 
 def gathered(shards: Sequence[Blocks]) -> Iterator[pa.Table]:
     """The blocks of all shards, in the order that they had before they were dealt."""
-    ordered = sorted(shards, key=lambda shard: int(shard.settings["shard"].partition("-")[0]))
+    ordered = sorted(shards, key=lambda shard: dealt(shard.settings["shard"]).start)
     for index in range(sum(map(len, ordered))):
         yield ordered[index % len(ordered)].read(index // len(ordered))

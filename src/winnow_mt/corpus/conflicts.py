@@ -71,9 +71,8 @@ def find_conflicts(
             SELECT pair, md5_number(source) AS source, md5_number(target) AS target,
                 reason IS NULL AS is_sound
             FROM pairs WHERE reason IS NULL OR reason = 'language'""")
-        for reason, query in reversed(
-            QUERIES.items()
-        ):  # so that the first reason that applies is the one left
+        # Backwards, so that the first reason that applies is the one left.
+        for reason, query in reversed(QUERIES.items()):
             if reason in checks and (excluded or reason != "overlap"):
                 for batch in database.sql(query).to_arrow_reader():
                     verdicts[batch["pair"].to_numpy()] = REASONS.index(reason)

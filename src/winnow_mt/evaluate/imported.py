@@ -1,6 +1,5 @@
 """Per-paragraph scores that others computed, in the form in which WMT25 published them."""
 
-import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ import numpy as np
 
 from winnow_mt.errors import WinnowError
 from winnow_mt.evaluate.comparison import Column
-from winnow_mt.formats.lines import read_lines
+from winnow_mt.formats.lines import read_json_lines
 
 # What a metric's name must hold for it to be of a family.
 FAMILIES = {"kiwi": "comet", "comet": "comet", "metricx": "metricx", "remedy": "remedy"}
@@ -18,11 +17,10 @@ FAMILIES |= {"chrf": "chrf", "bleu": "bleu", "gemba": "judge"}
 Key = tuple[str | None, str, int]  # domain, document and paragraph
 
 
-def _read(path: Path) -> dict[str, dict[Key, float]]:
+def _read(path: Path, encoding: str) -> dict[str, dict[Key, float]]:
     scores: dict[str, dict[Key, float]] = {}
-    for number, line in enumerate(read_lines(path), 1):
+    for number, record in read_json_lines(path, encoding, ()):
         try:
-            record = json.loads(line) if line.strip() else {"metric_scores": {}}
             for metric, values in record["metric_scores"].items():
                 for index, value in enumerate(values):
                     key = record.get("domain"), record["document_id"], index
@@ -39,9 +37,11 @@ def _read(path: Path) -> dict[str, dict[Key, float]]:
     return scores
 
 
-def read_scores(files: Sequence[Path]) -> tuple[list[str], list[Column], list[str | None]]:
+def read_scores(
+    files: Sequence[Path], encoding: str = "utf-8"
+) -> tuple[list[str], list[Column], list[str | None]]:
     """The systems, a column for each metric, and each paragraph's domain. Higher is better."""
-    systems = {file.stem: (file, _read(file)) for file in files}
+    systems = {file.stem: (file, _read(file, encoding)) for file in files}
     if len(systems) < len(files):
         raise WinnowError("two files of scores have the same name")
     first = systems[files[0].stem][1]

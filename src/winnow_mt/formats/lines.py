@@ -33,6 +33,8 @@ def decode(path: Path, encoding: str = "utf-8", advice: str = ENCODING_ADVICE) -
     require_file(path)
     try:
         text = path.read_bytes().decode(encoding)
+    except LookupError:
+        raise WinnowError(f"unknown encoding '{encoding}'") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise WinnowError(f"{path}:{line}: not {encoding} text: {advice}") from None

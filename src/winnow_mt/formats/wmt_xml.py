@@ -11,21 +11,27 @@ from lxml import etree
 from winnow_mt.config.schema import TestSet
 from winnow_mt.errors import WinnowError
 from winnow_mt.formats.document import CANARY, Document, Paragraph, Segment, Translated
-from winnow_mt.formats.lines import normalise, require_file
+from winnow_mt.formats.lines import ENCODING_ADVICE, decode, normalise, require_file
 from winnow_mt.languages import is_same_language
 
 FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML cannot hold these
 ATTRIBUTES = ("origlang", "domain", "testsuite")
 
 
-def _docs(path: Path) -> Iterator[tuple[str | None, Any]]:
+def _docs(path: Path, encoding: str) -> Iterator[tuple[str | None, Any]]:
     """Each <doc>, with the id of its collection."""
     require_file(path)
-    parser = etree.XMLParser(resolve_entities="internal", no_network=True)
+    is_named = encoding != "utf-8"  # otherwise the file's own declaration counts
+    content = decode(path, encoding).encode() if is_named else path.read_bytes()
+    parser = etree.XMLParser(
+        resolve_entities="internal", no_network=True, encoding="utf-8" if is_named else None
+    )
     try:
-        root = etree.fromstring(path.read_bytes(), parser)
+        root = etree.fromstring(content, parser)
     except etree.XMLSyntaxError as error:
-        raise WinnowError(f"{path}:{error.lineno}: not XML: {error.msg}") from None
+        is_garbled = error.code == etree.ErrorTypes.ERR_INVALID_ENCODING
+        cause = f"not utf-8 text: {ENCODING_ADVICE}" if is_garbled else f"not XML: {error.msg}"
+        raise WinnowError(f"{path}:{error.lineno}: {cause}") from None
     if root.tag != "dataset":
         raise WinnowError(f"{path}:{root.sourceline}: WMT XML has <dataset>, not <{root.tag}>")
     seen = set()
@@ -59,7 +65,7 @@ def _sides(doc: Any, tag: str, wanted: str) -> list[Any]:
 
 def read(testset: TestSet, path: Path) -> list[Document]:
     documents = []
-    for collection, doc in _docs(path):
+    for collection, doc in _docs(path, testset.encoding):
         if testset.collection not in (None, collection):
             continue
         if len(sources := _sides(doc, "src", testset.source)) != 1:
@@ -96,7 +102,7 @@ def _key(testset: TestSet, document: Document) -> tuple[str | None, str]:
 
 
 def read_aligned(testset: TestSet, sources: Sequence[Document], path: Path) -> list[str]:
-    docs = {(collection, doc.get("id")): doc for collection, doc in _docs(path)}
+    docs = {(collection, doc.get("id")): doc for collection, doc in _docs(path, testset.encoding)}
     texts = []
     for source in sources:
         if (doc := docs.get(_key(testset, source))) is None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from winnow_mt.config.schema import Metric
+from winnow_mt.cost import read_costs
 from winnow_mt.evaluate.comparison import Column, compare
 from winnow_mt.evaluate.imported import read_scores
 from winnow_mt.files import write_text
@@ -65,9 +66,8 @@ def evaluate(
         }
         for start in range(0, len(rows), len(systems) or 1)
     ]
-    costs = [cost for path in scores for cost in read_settings(path)["costs"]]
     result = {"name": name, "source": settings["source"], "target": settings["target"]}
-    result |= {"comparisons": comparisons, "costs": costs}
+    result |= {"comparisons": comparisons, "costs": read_costs(scores)}
     result |= {"metrics": [column.name for column in columns], "paragraphs": paragraphs}
     write_text(output, json.dumps(result, ensure_ascii=False, allow_nan=False) + "\n")
     for suffix, render in FORMATS.items():

@@ -9,8 +9,8 @@ from winnow_mt.errors import WinnowError
 from winnow_mt.languages import language_pair
 from winnow_mt.select.pools import pooled, whole_hypotheses
 from winnow_mt.select.winners import read_drafts
-from winnow_mt.shards import read_shard
-from winnow_mt.tables import POOL, read_paragraphs, read_settings, write_table
+from winnow_mt.shards import dealt
+from winnow_mt.tables import POOL, read_paragraphs, read_settings, read_table, write_table
 
 
 def pool(
@@ -27,7 +27,7 @@ def pool(
 
     The winners among `drafts` go first in their pools.
     """
-    cost, rows, settings = Cost(), read_shard(paragraphs, shard), read_settings(paragraphs)
+    cost, rows, settings = Cost(), read_table(paragraphs)[dealt(shard)], read_settings(paragraphs)
     ids, enabled = (
         rows["paragraph"].to_pylist(),
         tuple(flaw for flaw in FLAWS if checks is None or flaw in checks),

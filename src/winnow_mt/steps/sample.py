@@ -7,8 +7,8 @@ from winnow_mt.generate.hypotheses import hypotheses
 from winnow_mt.languages import language_pair
 from winnow_mt.models import Snapshot
 from winnow_mt.select.winners import read_drafts
-from winnow_mt.shards import read_shard
-from winnow_mt.tables import read_settings, write_table
+from winnow_mt.shards import dealt
+from winnow_mt.tables import read_settings, read_table, write_table
 
 EDIT_LENGTH = 3  # source, draft and edit, in output limits
 
@@ -31,7 +31,7 @@ def sample(
 
     Only what the store lacks is generated.
     """
-    rows, languages = read_shard(paragraphs, shard), language_pair(read_settings(paragraphs))
+    rows, languages = read_table(paragraphs)[dealt(shard)], language_pair(read_settings(paragraphs))
     capacity = {"tensor_parallel": tensor_parallel, "concurrency": concurrency}
     with open_generator(
         f"{'Editing with' if drafts else 'Sampling'} {name}",

@@ -118,9 +118,8 @@ def train(
                 point["loss"] = _nats(found["valid_nll_loss"])
                 point["perplexity"] = float(found["valid_ppl"])
             elif message.startswith("num. shared model params: "):
-                point["parameters"] = int(
-                    message.split()[-1].strip(")").replace(",", "")
-                )  # trained
+                trained = message.split()[-1].strip(")")
+                point["parameters"] = int(trained.replace(",", ""))
             elif message.startswith("Saved checkpoint"):
                 run.record(dict(point))
 

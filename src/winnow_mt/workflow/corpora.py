@@ -9,7 +9,8 @@ from winnow_mt.config.whole import Config
 from winnow_mt.datasets import is_url
 from winnow_mt.files import digest, file_stamp
 from winnow_mt.formats.lines import require_regular_file
-from winnow_mt.workflow.plan import Plan, exiting_on_error, shard_names
+from winnow_mt.shards import shard_names
+from winnow_mt.workflow.plan import Plan, exiting_on_error
 
 FOLDER = "results/_corpora"
 PAIR_CHECKS = {"length", "identical", "ratio", "language"}

@@ -21,6 +21,7 @@ from winnow_mt.files import file_digest
 from winnow_mt.formats.lines import require_file
 from winnow_mt.languages import language
 from winnow_mt.models import folder_stamp, is_folder
+from winnow_mt.shards import shard_names
 from winnow_mt.steps.download import downloaded
 from winnow_mt.workflow.guards import check_inputs, require_safe_inputs
 from winnow_mt.workflow.inventory import Inventory
@@ -40,10 +41,6 @@ def exiting_on_error() -> Iterator[None]:
         if ERROR_FILE in os.environ:
             Path(os.environ[ERROR_FILE]).write_text(str(error))
         sys.exit(f"Error: {error}")
-
-
-def shard_names(count: int) -> list[str]:
-    return [f"{number}-of-{count}" for number in range(1, count + 1)]
 
 
 class Plan:
