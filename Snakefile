@@ -12,7 +12,7 @@ from winnow_mt.workflow.evaluation import EvaluationPlan
 from winnow_mt.workflow.plan import WINNOW, Plan
 from winnow_mt.workflow.published import PublishedPlan
 from winnow_mt.workflow.recovery import recover, wait_to_start
-from winnow_mt.workflow.scheduling import Scheduler
+from winnow_mt.workflow.scheduling import Scheduler, stop_timers
 from winnow_mt.workflow.selection import SelectionPlan
 from winnow_mt.workflow.training import TrainingPlan
 
@@ -100,3 +100,7 @@ rule verify:
 onstart:
     gate.close()
     plan.check_inputs(on_cluster)
+
+
+onsuccess:
+    stop_timers()

@@ -4,8 +4,6 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from multiprocessing import get_context
 from typing import TypeVar
 
 Task = TypeVar("Task")
@@ -33,6 +31,9 @@ def ordered_map(
     if processes <= 1:
         yield from map(function, tasks)
         return
+    from concurrent.futures import Future, ProcessPoolExecutor
+    from multiprocessing import get_context
+
     pending: deque[Future[Result]] = deque()
     # Spawned, since a fork would copy pyarrow's locks without the threads that hold them.
     with ProcessPoolExecutor(processes, get_context("spawn"), spare_pandas) as pool:

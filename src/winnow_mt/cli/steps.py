@@ -1,7 +1,6 @@
 """`winnow step`: each parameter of a step's function is an option of its subcommand."""
 
 import argparse
-import gc
 import inspect
 import os
 import signal
@@ -31,8 +30,6 @@ def run_step(arguments: list[str]) -> None:
     values = _parse(f"winnow step {name}", function, arguments[size:])
     # Unwind when a scheduler cancels the job, so that finished work reaches the store.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    # Steps make millions of short-lived lists and few cycles, so collecting often is wasted.
-    gc.set_threshold(100_000)
     try:
         if gpus:
             from winnow_mt.gpus import claimed

@@ -1,6 +1,7 @@
 """From a job's demand to Snakemake's threads and resources, on one machine or under SLURM."""
 
 import math
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -112,3 +113,10 @@ class Scheduler:
         }
         needs = {"gpus": gpus, "gres": gres, "nodes": 1, "mem_mb": memory, "runtime": minutes}
         return {key: value for key, value in (place | needs).items() if value is not None}
+
+
+def stop_timers() -> None:
+    """The timer of Snakemake's rate limit would keep a finished run alive for another second."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
