@@ -1,5 +1,5 @@
 # A small NMT model for about 100,000 pairs of your own. Put in your files and languages, then:
-#   snakemake --configfile examples/train.yaml
+#   winnow run --configfile examples/train.yaml
 testsets:
   test: {path: test.en, reference: test.zh, source: en, target: zh, format: lines}
 

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from winnow_mt.config.presets import load_metric
-from winnow_mt.config.schema import FLAWS, MAX_POOL
+from winnow_mt.config.schema import FLAWS, MAX_POOL, MAX_SHARD
 from winnow_mt.config.single import NAME, Changes, default_preset, single_system
 from winnow_mt.config.yaml import read_yaml
 from winnow_mt.environments import build_environment
@@ -80,6 +80,7 @@ class Winnow:
         own = [[tidy(normalise(text)) for text in _listed(pool, "a pool")] for pool in pools]
         if len(own) != size:
             raise WinnowError(f"there are {size} paragraphs and {len(own)} pools")
+        _require_size(sum(map(len, own)))
         rows = []
         for index, source in zip(*table.to_pydict().values(), strict=True):
             if not 0 < len(own[index]) <= MAX_POOL:
@@ -120,6 +121,7 @@ class Winnow:
         config, cache, tables = self._config, Path(self._config.cache), []
         if self._system.draft:
             raise WinnowError(f"{self._name} post-edits, which only the workflow does")
+        _require_size(len(paragraphs) * config.pool_size(self._name, NAME))
         for name in config.generators_of(self._name, NAME):
             generator = config.generators[name]
             cache.mkdir(0o700, parents=True, exist_ok=True)
@@ -162,6 +164,11 @@ class Winnow:
             paragraph_texts(pa.concat_tables(winners), self._languages[1].space) if winners else {}
         )
         return [texts.get(index, "") for index in range(size)]
+
+
+def _require_size(candidates: int) -> None:
+    if candidates > MAX_SHARD:
+        raise WinnowError(f"{candidates:,} candidates are over the limit of {MAX_SHARD:,} a call")
 
 
 def _listed(texts: Iterable[str], what: str) -> list[str]:

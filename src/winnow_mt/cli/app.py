@@ -23,7 +23,7 @@ app = typer.Typer(
 for command in (translate, score, clean, evaluate, autorank):
     app.command(no_args_is_help=True)(command)
 app.command()(init)
-app.command(context_settings=PASSED_ON, add_help_option=False)(run)
+app.command(context_settings=PASSED_ON)(run)
 app.command()(doctor)
 app.add_typer(store, name="store")
 

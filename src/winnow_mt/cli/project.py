@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from winnow_mt import WORKFLOW
 from winnow_mt.errors import WinnowError
@@ -34,7 +34,7 @@ def init(
         f"  {line}".rstrip() + "\n" for line in template("config/cluster.yaml").split("\n")[1:-1]
     )
     files = {
-        CONFIG: Template(template("config/project.yaml")).substitute(
+        CONFIG: Template(template("config/project.template")).substitute(
             preset=preset.lower(), own="" if has_example else "# ", cluster=cluster.rstrip()
         )
     }
@@ -46,15 +46,18 @@ def init(
     print(f"Wrote {folder / CONFIG}. Edit it, then: cd {shlex.quote(str(folder))} && winnow run")
 
 
-def run(context: Context) -> None:
-    """Run the workflow here, on config.yaml if there is one. Takes Snakemake's arguments."""
+def run() -> None:
+    """Run the workflow here, on config.yaml if there is one.
+
+    It takes Snakemake's arguments, which -h lists: a target, -n, -c8, --profile slurm.
+    """
     from winnow_mt.config.yaml import read_yaml
 
-    arguments = [word for argument in context.args for word in _divided(argument)]
-    if not {*CONFIG_OPTIONS} & {*arguments} and Path(CONFIG).exists():
-        arguments = ["--configfile", CONFIG, "--snakefile", str(WORKFLOW / "Snakefile"), *arguments]
-    else:
-        arguments = ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments]
+    given = sys.argv[sys.argv.index("run") + 1 :]  # typer would drop a "--"
+    arguments = ["--snakefile", str(WORKFLOW / "Snakefile")]
+    arguments += [word for argument in given for word in _divided(argument)]
+    if Path(CONFIG).exists() and not set(CONFIG_OPTIONS) & set(arguments):
+        arguments = ["--configfile", CONFIG, *arguments]
     for index, argument in enumerate(arguments):
         values = [*takewhile(lambda value: not value.startswith("-"), arguments[index + 1 :])]
         for file in values if argument in CONFIG_OPTIONS else ():
