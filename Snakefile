@@ -1,51 +1,11 @@
 # Winnow: clean, train, sample, score, select, evaluate. docs/config.md says how to configure it.
 
-import json
-import re
-from pathlib import Path
-
-from snakemake.utils import available_cpu_count, min_version
-
-from winnow_mt import WORKFLOW
-from winnow_mt.workflow.corpora import CorpusPlan
-from winnow_mt.workflow.evaluation import EvaluationPlan
-from winnow_mt.workflow.plan import WINNOW, Plan
-from winnow_mt.workflow.published import PublishedPlan
-from winnow_mt.workflow.recovery import recover, wait_to_start
-from winnow_mt.workflow.scheduling import Scheduler, stop_timers
-from winnow_mt.workflow.selection import SelectionPlan
-from winnow_mt.workflow.training import TrainingPlan
+from snakemake.utils import min_version
 
 min_version("9.27")
 
-# Without --cores or --jobs, use the whole machine.
-if workflow.resource_settings.cores is None and workflow.resource_settings.nodes is None:
-    workflow.resource_settings.cores = workflow.global_resources["_cores"] = available_cpu_count()
 
-is_module = not workflow.modifier.is_main_snakefile()
-locate = workflow.modifier.path_modifier.replace_prefix
-plan = Plan(config, [] if is_module else workflow.configfiles, locate)
-corpora = CorpusPlan(plan)
-training = TrainingPlan(plan.config)
-evaluation = EvaluationPlan(plan)
-selection = SelectionPlan(plan)
-published = PublishedPlan(plan.config)
-settings = plan.config
-
-defaults = workflow.resource_settings.default_resources
-on_cluster = defaults is not None and "scheduled" in defaults.keys()  # set by profiles/slurm
-scheduler = Scheduler(settings, workflow.resource_settings.cores or 1, on_cluster)
-if scheduler.machine_gpus and "gpus" not in workflow.global_resources:
-    workflow.global_resources["gpus"] = scheduler.machine_gpus
-
-if workflow.is_main_process:
-    if not is_module:  # which has no onstart
-        gate = wait_to_start(Path(".snakemake"))
-    recover(Path(".snakemake"), map(locate, ["results/", "resources/", "logs/"]))
-
-
-def one_of(names):
-    return "|".join(map(re.escape, names)) or "(?!)"
+include: "rules/plans.smk"
 
 
 wildcard_constraints:
@@ -77,7 +37,7 @@ rule translations:
 
 
 rule all:
-    default_target: not is_module
+    default_target: not has_default_target
     input:
         rules.translations.input,
         corpora.texts(),
@@ -95,12 +55,3 @@ rule tradeoffs:
 rule verify:
     input:
         plan.verifications(),
-
-
-onstart:
-    gate.close()
-    plan.check_inputs(on_cluster)
-
-
-onsuccess:
-    stop_timers()

@@ -7,7 +7,8 @@ import yaml
 from filelock import FileLock
 
 from winnow_mt.config.models import Llm
-from winnow_mt.config.schema import Generator, Metric, Section
+from winnow_mt.config.schema import Generator, Metric
+from winnow_mt.config.values import Section
 from winnow_mt.errors import WinnowError
 from winnow_mt.files import atomic
 from winnow_mt.generate.ctranslate2 import compute_type, convert

@@ -33,7 +33,7 @@ def translate(*arguments, succeeds=True):
 
 
 def test_the_layout_is_kept_whatever_the_path(tmp_path):
-    name = "it's a {file} $HOME 文書.txt"
+    name = "it's a {file} $HOME 文書𠮷.txt"
     wrapped = "The children are playing in the garden behind the\nhouse."
     text = f"\nThank you.\n  Thank you. Thank you.\n\n\n{wrapped}\n\nhttps://example.org/a\n"
     (tmp_path / name).write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))

@@ -6,6 +6,7 @@ import sys
 from itertools import takewhile
 from pathlib import Path
 from string import Template
+from textwrap import indent
 from typing import Annotated
 
 from typer import Argument, Option
@@ -30,14 +31,9 @@ def init(
         return (WORKFLOW / name).read_text("utf-8")
 
     has_example = "example" in read_preset(preset)["testsets"]
-    cluster = "".join(
-        f"  {line}".rstrip() + "\n" for line in template("config/cluster.yaml").split("\n")[1:-1]
-    )
-    files = {
-        CONFIG: Template(template("config/project.template")).substitute(
-            preset=preset.lower(), own="" if has_example else "# ", cluster=cluster.rstrip()
-        )
-    }
+    cluster = indent(template("config/cluster.yaml").partition("\n")[2], "  ").rstrip()
+    values = {"preset": preset.lower(), "own": "" if has_example else "# ", "cluster": cluster}
+    files = {CONFIG: Template(template("config/project.template")).substitute(values)}
     files |= {f"data/{name}": template(f"examples/{name}") for name in EXAMPLES if has_example}
     if taken := [name for name in files if os.path.lexists(folder / name)]:
         raise WinnowError(f"{folder / taken[0]} exists already; nothing was written")
@@ -51,17 +47,18 @@ def run() -> None:
 
     It takes Snakemake's arguments, which -h lists: a target, -n, -c8, --profile slurm.
     """
-    from winnow_mt.config.yaml import read_yaml
+    from winnow_mt.config.yaml import check_file, read_yaml
 
     given = sys.argv[sys.argv.index("run") + 1 :]  # typer would drop a "--"
     arguments = ["--snakefile", str(WORKFLOW / "Snakefile")]
     arguments += [word for argument in given for word in _divided(argument)]
-    if Path(CONFIG).exists() and not set(CONFIG_OPTIONS) & set(arguments):
+    is_named = not set(CONFIG_OPTIONS).isdisjoint(arguments)
+    if not is_named and Path(CONFIG).exists() and read_yaml(Path(CONFIG)):  # it may be empty
         arguments = ["--configfile", CONFIG, *arguments]
     for index, argument in enumerate(arguments):
         values = [*takewhile(lambda value: not value.startswith("-"), arguments[index + 1 :])]
         for file in values if argument in CONFIG_OPTIONS else ():
-            read_yaml(Path(file))  # Snakemake would name no line, or print a traceback
+            check_file(Path(file))
         if argument == "--profile" and values[:1] == ["slurm"] and not Path("slurm").exists():
             arguments[index + 1] = str(WORKFLOW / "profiles/slurm")
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *arguments])

@@ -5,20 +5,18 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from winnow_mt.cli.options import Cores, Encoding, Output
+from winnow_mt.cli.options import Cores, Encoding, Output, by_stem
 from winnow_mt.errors import WinnowError
 
+if TYPE_CHECKING:
+    from winnow_mt.formats.pairs import Texts
+    from winnow_mt.score.scoring import Scoring
+
 Scores = Sequence[float | None]
-
-
-class Texts(NamedTuple):
-    sources: list[str]
-    systems: dict[str, list[str]]
-    references: list[str] | None
 
 
 def score(
@@ -52,7 +50,7 @@ def score(
     from winnow_mt.config.presets import load_metric
     from winnow_mt.config.single import default_cache
     from winnow_mt.config.yaml import read_yaml
-    from winnow_mt.formats.metricx import read_records
+    from winnow_mt.formats.pairs import read_aligned, read_records
     from winnow_mt.languages import UNDETERMINED, language
     from winnow_mt.processes import available_cores
     from winnow_mt.progress import shown
@@ -62,77 +60,50 @@ def score(
     check_output(output, [*files, *filter(None, (source, reference, config))])
     own = read_yaml(config) if config else {}
     changes = {"model": model, "revision": None} if model else {}
-    name, settings = load_metric(
-        metric, own, changes | ({"overflow": "truncate"} if truncate else {})
-    )
+    changes |= {"overflow": "truncate"} if truncate else {}
+    name, settings = load_metric(metric, own, changes)
     if settings.kind in ("remedy", "bleu") and not (source_language and target_language):
         raise WinnowError(f"{name} needs the languages: give --from and --to")
     first, second = (language(c) if c else UNDETERMINED for c in (source_language, target_language))
 
     if source:
-        texts = _aligned(source, files, None if qe else reference, encoding)
+        texts = read_aligned(source, by_stem(files), None if qe else reference, encoding)
     elif len(files) > 1 or reference or files[0].suffix.lower() not in (".jsonl", ".json"):
         raise WinnowError("give --source, or one .jsonl file with source and hypothesis")
     else:
         uses_references = not qe and True in METRICS[settings.kind].reference
-        records, *sides, references = read_records(files[0], encoding, uses_references)
-        texts = Texts(sides[0], {files[0].stem: sides[1]}, references)
+        texts = read_records(files[0], encoding, uses_references)
     settings = settings.given(texts.references is not None, name)
 
     cache = Path(own.get("cache") or default_cache()).expanduser()
     with shown(True):
         scoring = Scoring.open(name, settings, (first, second), cache, cores or available_cores())
         scores = _scores(scoring, texts)
-    means = {system: _mean(values) for system, values in scores.items()}
+    write_output(output, "".join(line + "\n" for line in _lines(name, scores, texts, as_json)))
+    remark = "" if METRICS[settings.kind].higher_is_better else "; lower is better"
+    for system, values in scores.items():
+        if (mean := _mean(values)) is not None:
+            count = sum(value is not None for value in values)
+            print(f"{system}: {name} {mean:.4f}, the mean of {count}{remark}", file=sys.stderr)
+
+
+def _lines(name: str, scores: dict[str, Scores], texts: "Texts", as_json: bool) -> list[str]:
     if as_json:
-        result = {s: {name: {"score": means[s], "scores": scores[s]}} for s in scores}
-        lines = [json.dumps(result, ensure_ascii=False, indent=2)]
-    elif source:
-        rows = zip(*scores.values(), strict=True)
-        lines = [
-            "\t".join("" if value is None else f"{value:.6f}" for value in row) for row in rows
-        ]
-    else:
-        scored = zip(records, *scores.values(), strict=True)
-        lines = [json.dumps(r | {"prediction": value}, ensure_ascii=False) for r, value in scored]
-    write_output(output, "".join(line + "\n" for line in lines))
-    arrow = "" if METRICS[settings.kind].higher_is_better else " (lower is better)"
-    for system, mean in means.items():
-        print(
-            f"{system}: {name} {'none' if mean is None else f'{mean:.4f}'}{arrow}", file=sys.stderr
-        )
+        result = {s: {name: {"score": _mean(own), "scores": own}} for s, own in scores.items()}
+        return [json.dumps(result, ensure_ascii=False, indent=2)]
+    if texts.records is not None:
+        scored = zip(texts.records, *scores.values(), strict=True)
+        return [json.dumps(r | {"prediction": value}, ensure_ascii=False) for r, value in scored]
+    rows = zip(*scores.values(), strict=True)
+    return ["\t".join("" if value is None else f"{value:.6f}" for value in row) for row in rows]
 
 
-def _aligned(source: Path, files: list[Path], reference: Path | None, encoding: str) -> Texts:
-    """With an empty text for each line that has no source to score."""
-    from winnow_mt.cli.options import by_stem
-    from winnow_mt.config.presets import validated
-    from winnow_mt.config.schema import TestSet
-    from winnow_mt.formats import read_documents, read_translations
-
-    # The reader of lines has no use for the languages.
-    entry = {"path": str(source), "source": "en", "target": "de", "format": "lines"}
-    testset = validated(TestSet, entry | {"encoding": encoding})
-    [document] = documents = read_documents(testset)
-    size = document.fill("" for _ in document.paragraphs).count("\n")
-
-    def by_line(texts: list[str]) -> list[str]:
-        lines = dict(zip((p.line for p in document.paragraphs), texts, strict=True))
-        return [lines.get(number, "") for number in range(1, size + 1)]
-
-    def read(path: Path) -> list[str]:
-        return by_line(read_translations(testset, documents, path))
-
-    sources = by_line([paragraph.text for paragraph in document.paragraphs])
-    systems = {name: read(Path(file)) for name, file in by_stem(files).items()}
-    return Texts(sources, systems, read(reference) if reference else None)
-
-
-def _scores(scoring: Any, texts: Texts) -> dict[str, Scores]:
+def _scores(scoring: "Scoring", texts: "Texts") -> dict[str, Scores]:
     """The systems' translations of a line are one pool."""
     from winnow_mt.score.scoring import pairs_table
 
-    lines = [index for index, source in enumerate(texts.sources) if source]
+    sides = zip(texts.sources, texts.references or texts.sources, strict=True)
+    lines = [index for index, own in enumerate(sides) if all(own)]
     rows = [(index, system) for index in lines for system in texts.systems]
     table = pairs_table(
         [texts.sources[index] for index, _ in rows],

@@ -2,7 +2,7 @@
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from winnow_mt.config.schema import Section
+from winnow_mt.config.values import Section
 
 
 class Nodes(Section):

@@ -4,15 +4,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from winnow_mt.config.schema import (
-    MAX_SHARDS,
-    Encoding,
-    LanguageCode,
-    Location,
-    Section,
-    TestSet,
-    listed,
-)
+from winnow_mt.config.schema import MAX_SHARDS, TestSet
+from winnow_mt.config.values import Encoding, LanguageCode, Location, Section, listed
 from winnow_mt.languages import language
 
 Check = Literal[

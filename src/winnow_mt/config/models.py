@@ -11,7 +11,8 @@ from pydantic import (
     model_validator,
 )
 
-from winnow_mt.config.schema import Location, Prompt, Section, TestSet, distinct, listed
+from winnow_mt.config.schema import TestSet
+from winnow_mt.config.values import Location, Prompt, Section, distinct, listed
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 ALMA_PROMPT = (

@@ -11,7 +11,8 @@ from winnow_mt.config.cluster import Cluster, GpuNodes
 from winnow_mt.config.consistency import check_config
 from winnow_mt.config.corpora import Corpus, Subset
 from winnow_mt.config.models import TRAINERS, Nmt, generator_defaults
-from winnow_mt.config.schema import Cascade, Evaluation, Generator, Metric, Section, System, TestSet
+from winnow_mt.config.schema import Cascade, Evaluation, Generator, Metric, System, TestSet
+from winnow_mt.config.values import Section
 from winnow_mt.config.whole import Config
 from winnow_mt.config.yaml import read_yaml
 from winnow_mt.errors import WinnowError, suggest

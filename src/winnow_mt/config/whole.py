@@ -14,13 +14,11 @@ from winnow_mt.config.schema import (
     Cascade,
     Evaluation,
     Generator,
-    Location,
     Metric,
-    Name,
-    Section,
     System,
     TestSet,
 )
+from winnow_mt.config.values import Location, Name, Section
 from winnow_mt.files import digest
 from winnow_mt.score import METRICS
 

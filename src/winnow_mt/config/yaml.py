@@ -8,6 +8,8 @@ import yaml
 from winnow_mt.errors import WinnowError
 from winnow_mt.formats.lines import decode
 
+ADVICE = "save a config as UTF-8; --encoding is for texts"
+
 
 class _Loader(yaml.CSafeLoader):
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
@@ -22,7 +24,7 @@ class _Loader(yaml.CSafeLoader):
 
 def read_yaml(path: Path) -> dict[str, Any]:
     # Not normalised: a path in it must stay the bytes that name the file.
-    text = decode(path, advice="save a config as UTF-8; --encoding is for texts")
+    text = decode(path, advice=ADVICE)
     try:
         content = yaml.load(text, _Loader) or {}
     except yaml.YAMLError as error:
@@ -31,3 +33,11 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise WinnowError(f"{path}: a config is a mapping of keys to values")
     return content
+
+
+def check_file(path: Path) -> None:
+    """For Snakemake, which would name no line, print a traceback, or let a repeated key pass."""
+    if path.suffix.lower() == ".json":  # YAML lacks its surrogate pairs
+        decode(path, advice=ADVICE)
+    else:
+        read_yaml(path)

@@ -11,7 +11,7 @@ from winnow_mt.workflow.plan import Plan
 
 @dataclass
 class SelectionPlan:
-    """`job` has the wildcards `system` and `testset`."""
+    """A `job` has the wildcards `system` and `testset`."""
 
     plan: Plan
 
