@@ -11,6 +11,7 @@ from pathlib import Path
 from cleaning import LID, write_corpus
 from winnow_mt import WORKFLOW
 from winnow_mt.environments import build_environment
+from winnow_mt.formats.document import tidy
 from winnow_mt.formats.lines import read_lines
 from winnow_mt.models import locate
 from workload import data_folder, measured, pools
@@ -132,7 +133,8 @@ def candidates(bench: Bench) -> None:
         rows = list(enumerate(islice(cycle(workload), size)))
         bench.write("src", (f"{i} {source}" for i, (source, *_) in rows), "\n\n")
         for number, file in enumerate(files):
-            bench.write(file, (f"{i} {own[number % len(own)]}" for i, (*_, own) in rows), "\n\n")
+            texts = (f"{i} {own[number % len(own)]}" for i, (*_, own) in rows)
+            bench.write(file, map(tidy, texts), "\n\n")
         name = f"select, {size * CANDIDATES:,} candidates"
         system = {"candidates": {"t": files}, "metrics": ["consensus"]}
         config = {"testsets": {"t": {"path": "src", "source": "ja", "target": "zh"}}}

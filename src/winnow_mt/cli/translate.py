@@ -11,7 +11,7 @@ from typer import Argument, Option
 from winnow_mt.cli.options import Cores, Encoding, Output, line_format
 from winnow_mt.errors import WinnowError
 
-SHARD_CANDIDATES = 500_000  # about 1 GB
+SHARD_CANDIDATES = 200_000  # about 1.2 GB
 
 
 def translate(

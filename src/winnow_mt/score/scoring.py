@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import pairwise
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from winnow_mt import WORKFLOW
 from winnow_mt.config.schema import Generator, Metric
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from winnow_mt.score.scorer import Scorer, Setup
     from winnow_mt.score.surface import Surface
 
+CONSENSUS_THREADS = 4  # each holds a pool's matrices
 Values = Sequence[float | None]
 Stream = Callable[[Sequence[Pair]], Iterator[dict[Pair, float]]]
 
@@ -152,12 +155,14 @@ class Scoring:
     def _consensus(self, table: pa.Table) -> Values:
         """These scores depend on the whole pool, so they are never stored."""
         scores: list[float] = []
-        with progress(self.label, len(table), "candidates") as advance:
-            for pool in by_pool(table):
-                # Splices come last, and have no vote: they would count their donors twice.
-                voters = pool["donors"].null_count if "donors" in pool.schema.names else None
-                scores += consensus(pool["text"].to_pylist(), voters).tolist()
-                advance(len(pool))
+        with (
+            threadpool_limits(1, "blas"),  # whole pools in parallel are nearly twice as fast
+            ThreadPoolExecutor(min(self.threads, CONSENSUS_THREADS)) as threads,
+            progress(self.label, len(table), "candidates") as advance,
+        ):
+            for values in threads.map(_pool_consensus, by_pool(table)):
+                scores += values
+                advance(len(values))
         self.cost.computed += len(scores)
         return scores
 
@@ -185,6 +190,12 @@ class Scoring:
         self.identity = {"model": self.generator.model, "revision": revision}
         self.identity["prompts"] = f"winnow-{digest(prompts)[:8]}"
         return [scores[pair] for pair in pairs]
+
+
+def _pool_consensus(pool: pa.Table) -> list[float]:
+    # Splices come last, and have no vote: they would count their donors twice.
+    voters = pool["donors"].null_count if "donors" in pool.schema.names else None
+    return consensus(pool["text"].to_pylist(), voters).tolist()
 
 
 def surface_metric(metric: Metric, target: Language) -> "Surface":
