@@ -81,7 +81,7 @@ rule score_pairs:
         "{WINNOW} step --gpus {resources.gpus}"
         " score_pairs --pairs {input.pairs:q} --shard {wildcards.shard}"
         " --name {wildcards.metric:q} --metric {params.metric:q} --model {input.model:q}"
-        " --store {settings.store:q} --threads {threads} --batch-tokens {resources.batch_tokens}"
+        " --store {WINNOW_STORE:q} --threads {threads} --batch-tokens {resources.batch_tokens}"
         " --output {output:q} 2> {log:q}"
 
 

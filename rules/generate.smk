@@ -19,7 +19,7 @@ rule sample:
         "{WINNOW} step --gpus {resources.gpus}"
         " sample --paragraphs {input.paragraphs:q} --shard {wildcards.shard}"
         " --name {wildcards.generator:q} --generator {params.generator:q} --model {input.model:q}"
-        " --environment {input.environment:q} --store {settings.store:q} --threads {threads}"
+        " --environment {input.environment:q} --store {WINNOW_STORE:q} --threads {threads}"
         " --tensor-parallel {resources.tensor_parallel} --concurrency {resources.concurrency}"
         " --drafts {input.drafts:q} --output {output:q} 2> {log:q}"
 

@@ -28,6 +28,11 @@ selection = SelectionPlan(plan)
 evaluation = EvaluationPlan(plan)
 published = PublishedPlan(settings)
 
+WINNOW_CACHE, WINNOW_STORE = settings.cache, settings.store
+# Snakemake logs a module's commands with the names of the workflow that uses it.
+outermost = workflow.modifier_stack[0].globals
+outermost.update(WINNOW=WINNOW, WINNOW_CACHE=WINNOW_CACHE, WINNOW_STORE=WINNOW_STORE)
+
 # Without --cores or --jobs, use the whole machine.
 if workflow.resource_settings.cores is None and workflow.resource_settings.nodes is None:
     workflow.resource_settings.cores = workflow.global_resources["_cores"] = available_cpu_count()

@@ -24,7 +24,7 @@ rule environment:
     priority: 1
     localrule: True
     shell:
-        "{WINNOW} step environment --name {wildcards.name:q} --cache {settings.cache:q}"
+        "{WINNOW} step environment --name {wildcards.name:q} --cache {WINNOW_CACHE:q}"
         " --output {output:q} 2> {log:q}"
 
 
@@ -42,7 +42,7 @@ rule fetch:
         source=lambda w: plan.model_source(w.role, w.name),
         stamps=lambda w: plan.model_stamps(w.role, w.name),
     shell:
-        "{WINNOW} step fetch --source {params.source:q} --cache {settings.cache:q}"
+        "{WINNOW} step fetch --source {params.source:q} --cache {WINNOW_CACHE:q}"
         " --output {output:q} 2> {log:q}"
 
 
@@ -56,7 +56,7 @@ rule download_file:
     params:
         url=lambda w: corpora.url(w.key),
     shell:
-        "{WINNOW} step download_file --url {params.url:q} --cache {settings.cache:q}"
+        "{WINNOW} step download_file --url {params.url:q} --cache {WINNOW_CACHE:q}"
         " --output {output:q} 2> {log:q}"
 
 
@@ -73,5 +73,5 @@ rule download_corpus:
         target=lambda w: settings.corpora[w.corpus].target,
     shell:
         "{WINNOW} step download_corpus --recipe {params.recipe:q} --recipes {params.recipes:q}"
-        " --source {params.source} --target {params.target} --cache {settings.cache:q}"
+        " --source {params.source} --target {params.target} --cache {WINNOW_CACHE:q}"
         " --output {output:q} 2> {log:q}"

@@ -18,7 +18,7 @@ rule score:
     shell:
         "{WINNOW} step --gpus {resources.gpus}"
         " score --pool {input.pool:q} --name {wildcards.metric:q}"
-        " --metric {params.metric:q} --model {input.model:q} --store {settings.store:q}"
+        " --metric {params.metric:q} --model {input.model:q} --store {WINNOW_STORE:q}"
         " --threads {threads} --batch-tokens {resources.batch_tokens}"
         " --generator {params.judge:q} --environment {input.environment:q}"
         " --output {output:q} 2> {log:q}"
@@ -42,4 +42,4 @@ rule verify_metric:
         "{WINNOW} step --gpus {resources.gpus}"
         " verify --pool {input.pool:q} --name {wildcards.metric:q}"
         " --metric {params.metric:q} --model {input.model:q} --environment {input.environment:q}"
-        " --store {settings.store:q} --threads {threads} --output {output:q} 2> {log:q}"
+        " --store {WINNOW_STORE:q} --threads {threads} --output {output:q} 2> {log:q}"

@@ -84,4 +84,4 @@ rule tradeoff:
     shell:
         "{WINNOW} step --gpus {resources.gpus}"
         " tradeoff --paragraphs {input.paragraphs:q} --pools {input.pools:q} {params.options:q}"
-        " --store {settings.store:q} --threads {threads} --output {output[0]:q} 2> {log:q}"
+        " --store {WINNOW_STORE:q} --threads {threads} --output {output[0]:q} 2> {log:q}"
