@@ -79,9 +79,12 @@ def evaluate(
         settings["metrics"]["bleu"]["tokenize"] = {target_language: tokenize}
     plan = load_without_training(settings | {"testsets": {name: entry}, "evaluation": evaluation})
     check_inputs(plan)
-    if plan.testsets[name].format == "paragraphs":
+    if source:
         texts = [p.text for d in read_documents(plan.testsets[name]) for p in d.paragraphs]
-        if len(texts) == 1 and texts[0].count("\n") >= MAX_PARAGRAPH_LINES:
+        if not texts:
+            raise WinnowError(f"{source} has no text to evaluate")
+        is_one_block = len(texts) == 1 and texts[0].count("\n") >= MAX_PARAGRAPH_LINES
+        if is_one_block and plan.testsets[name].format == "paragraphs":
             raise WinnowError(f"{source} has no blank line and would be one segment: add --lines")
 
     with launch.run_workflow(plan, "results/report.html", cores) as folder:
