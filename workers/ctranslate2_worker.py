@@ -1,4 +1,4 @@
-"""Samples with CTranslate2, a request at a time: batch neighbours would change the samples."""
+"""Decodes with CTranslate2. A message is a request, with the `prompts` of a batch."""
 
 import json
 import random
@@ -23,7 +23,7 @@ def work(settings: dict[str, Any], messages: Iterator[Any], send: Send) -> None:
     ids = {token: index for index, token in reversed(list(enumerate(vocabulary)))}
 
     for request in messages:
-        prompt = [[vocabulary[index] for index in request["prompt"]]]
+        prompts = [[vocabulary[index] for index in prompt] for prompt in request["prompts"]]
         is_greedy = request["temperature"] == 0
         options = {
             "beam_size": request["beam"],
@@ -36,17 +36,17 @@ def work(settings: dict[str, Any], messages: Iterator[Any], send: Send) -> None:
         }
         ctranslate2.set_random_seed(request["seed"])
         if is_seq2seq:
-            [result] = model.translate_batch(
-                prompt, max_input_length=0, max_decoding_length=request["max_tokens"], **options
+            results = model.translate_batch(
+                prompts, max_input_length=0, max_decoding_length=request["max_tokens"], **options
             )
-            sequences = [[ids[token] for token in tokens] for tokens in result.hypotheses]
+            sequences = [[[ids[t] for t in tokens] for tokens in r.hypotheses] for r in results]
         else:
-            [result] = model.generate_batch(
-                prompt, include_prompt_in_result=False, max_length=request["max_tokens"], **options
+            results = model.generate_batch(
+                prompts, include_prompt_in_result=False, max_length=request["max_tokens"], **options
             )
-            sequences = result.sequences_ids
-        # They come sorted by likelihood, which would bias the first few of a block.
-        random.Random(request["seed"]).shuffle(sequences)
+            sequences = [result.sequences_ids for result in results]
+        for block in sequences:  # it comes sorted by likelihood, which would bias its first few
+            random.Random(request["seed"]).shuffle(block)
         send({"sequences": sequences})
 
 

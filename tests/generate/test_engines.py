@@ -13,7 +13,7 @@ from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 from winnow_mt import WORKFLOW
 from winnow_mt.environments import build_environment
 from winnow_mt.fetching import ModelSource, fetch_snapshot
-from winnow_mt.generate import ENGINES
+from winnow_mt.generate import ENGINES, ctranslate2
 from winnow_mt.generate.engine import Request, Setup
 from winnow_mt.generate.prompts import LocalPrompter
 from winnow_mt.languages import language
@@ -120,3 +120,18 @@ def test_seeds_decide_and_neighbours_do_not(running):
     assert among == alone
     assert len(alone) == 8
     assert len({*map(tuple, alone + next_block)}) > len({*map(tuple, alone)}) > 1
+
+
+@pytest.mark.parametrize("model", ["t5", "smollm"])
+def test_batched_greedy_output_is_that_of_each_prompt_alone(model, request):
+    folder = request.getfixturevalue(model)
+    template = "translate English to German: $source" if model == "t5" else "Repeat: $source"
+    prompter = LocalPrompter(folder, template, None, language("en"), language("de"), 48)
+    snapshot = fetch_snapshot(ModelSource(model=str(folder), ctranslate2="int8"), RESOURCES)
+    setup = Setup(Path(snapshot.converted), "int8", prompter.is_seq2seq, prompter.stop_ids, 512)
+    texts = ["The dog ran home.", "Good night.", "We like this city.", "My father is old."]
+    requests = [Request(prompter.prompt(text), 1, 12) for text in texts]
+    requests += [requests[0]._replace(max_tokens=2), requests[2]._replace(temperature=1.0)]
+    assert list(ctranslate2.batches(requests, "int8")) == [[0, 2, 3], [1], [4], [5]]
+    with closing(ctranslate2.Engine(setup)) as engine:
+        assert run(engine, *requests) == [run(engine, each)[0] for each in requests]
