@@ -78,6 +78,7 @@ def sentences(bench: Bench, size: int, repeats: int) -> None:
         bench.time(f"{name}, CLI", *translate, **options)
     bench.workflow(name, {"testsets": testsets}, "translations", **options)
     bench.python(name, "Winnow('en', 'de', 'demo').translate(read('src'))", **options)
+    bench.time(f"store list, {title}", *WINNOW, "store", "list", repeats=3, keeps_store=True)
 
     name, options = f"score, {title}", {"repeats": repeats}
     bench.time(f"{name}, CLI", *WINNOW, "score", "hyp", "-s", "src", "-m", "similarity", **options)
@@ -102,9 +103,28 @@ def sentences(bench: Bench, size: int, repeats: int) -> None:
     bench.workflow(name, {"corpora": {"c": corpus}}, **options)
 
 
+def rounds(bench: Bench) -> None:
+    """The most jobs that one paragraph can take: a file's candidate makes the pool a whole one."""
+    for name, file in (("src", "harvest.en.txt"), ("hyp", "harvest.de.txt")):
+        paragraphs = (WORKFLOW / "examples" / file).read_text("utf-8").split("\n\n")
+        bench.write(name, paragraphs[1:2])
+    name = "translate, 1 paragraph, with recombination and the cascade"
+    options = ["--from", "en", "--to", "de", "--preset", "demo", "--recombine", "--cascade"]
+    options += ["--candidates", "hyp", "--samples", "16"]
+    bench.time(f"{name}, CLI", *WINNOW, "translate", "src", *options, repeats=3)
+    code = "winnow = Winnow('en', 'de', 'demo', recombine=True, cascade=True)\n"
+    code += "winnow.select(read('src'), [winnow.sample(read('src'))[0] + read('hyp')])"
+    bench.python(name, code, "\n\n", repeats=3)
+
+
 def small(bench: Bench) -> None:
     bench.time("--help", *WINNOW, "--help", repeats=9)
+    bench.time("init", *WINNOW, "init", "results", repeats=3)
+    bench.time("doctor", *WINNOW, "doctor", "--preset", "demo", repeats=3)
+    scores = sorted(data_folder().glob("wmt25/automatic_scores/*"))
+    bench.time(f"autorank, {len(scores)} systems", *WINNOW, "autorank", *scores, repeats=3)
     sentences(bench, 1, repeats=3)
+    rounds(bench)
 
 
 def large(bench: Bench) -> None:
