@@ -41,9 +41,8 @@ def build_layer(layer: Any, *arguments: Any, **options: Any) -> None:
 build_original = TransformerEncoderLayerBase.__init__
 TransformerEncoderLayerBase.__init__ = build_layer
 PathManager.copy = staticmethod(replace_whole)
-train.should_stop_early.best, train.should_stop_early.num_runs = json.loads(
-    os.environ["STAGNATION"]
-)
+stopping = train.should_stop_early
+stopping.best, stopping.num_runs = json.loads(os.environ["STAGNATION"])
 
 if __name__ == "__main__":
     exit_with_parent()

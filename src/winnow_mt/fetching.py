@@ -60,10 +60,8 @@ def fetch_snapshot(source: ModelSource, cache: Path) -> Snapshot:
 def _borrowed_tokenizer(kind: str | None, folder: Path) -> str | None:
     """COMET and MetricX are published without a tokenizer."""
     if kind in ("kiwi", "comet", "unbabel"):
-        if not (folder / "hparams.yaml").is_file():
+        if not (settings := folder / "hparams.yaml").is_file():
             raise WinnowError(f"{folder} has no hparams.yaml, as a COMET model must")
-        return yaml.load((folder / "hparams.yaml").read_bytes(), yaml.BaseLoader)[
-            "pretrained_model"
-        ]
+        return yaml.load(settings.read_bytes(), yaml.BaseLoader)["pretrained_model"]
     has_own = (folder / "spiece.model").exists() or (folder / "tokenizer.json").exists()
     return METRICX_TOKENIZER if kind == "metricx" and not has_own else None

@@ -148,9 +148,8 @@ def _check_space(inventory: Inventory, download: int, findings: Findings) -> Non
     from huggingface_hub.constants import HF_HUB_CACHE
 
     config, environments = inventory.config, _unbuilt(inventory.environments(False))
-    cache = sum(ENVIRONMENT_BYTES.get(name, GB) for name in environments) + TORCH_BYTES * bool(
-        environments
-    )
+    cache = sum(ENVIRONMENT_BYTES.get(name, GB) for name in environments)
+    cache += TORCH_BYTES if environments else 0
     results = 0
     for name, corpus in inventory.corpora().items():
         if not Path("results/_corpora", name, "work/cleaned.parquet").exists():

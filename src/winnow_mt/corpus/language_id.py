@@ -10,7 +10,7 @@ import regex
 
 from winnow_mt.errors import WinnowError
 from winnow_mt.languages import Language
-from winnow_mt.select.wording import LETTERS_PER_HAN, VERBATIM, encodable, script_patterns
+from winnow_mt.letters import VERBATIM, encodable, script_patterns, weight
 
 LABEL = "__label__"
 SURE = 0.5  # fastText's first guess overrules the others from this probability on
@@ -99,7 +99,7 @@ class Identifier:
         if not self.foreign.search(text):
             return True
         prose = VERBATIM.sub(" ", text)
-        native, foreign = (_weight(p.findall(prose)) for p in (self.native, self.foreign))
+        native, foreign = (weight("".join(p.findall(prose))) for p in (self.native, self.foreign))
         if not native:  # the letters may all be in codes and addresses
             return not foreign and bool(self.native.search(text))
         return native >= (0.5 if self.is_latin else OWN_SCRIPT_SHARE) * (native + foreign)
@@ -115,7 +115,3 @@ class Identifier:
             return has_kana
         is_kanji = encodable(han, "cp932") == len(han)
         return not (has_kana or (is_kanji and (kana > 0 or len(han) <= MAX_KANJI_ALONE)))
-
-
-def _weight(runs: list[str]) -> int:
-    return sum(len(run) * (LETTERS_PER_HAN if run >= "\u3040" else 1) for run in runs)

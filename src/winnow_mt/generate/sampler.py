@@ -13,7 +13,7 @@ from winnow_mt.generate.generation import Generation
 from winnow_mt.generate.novelty import checkpoints, is_exhausted
 from winnow_mt.generate.parts import Part, resplit, split
 from winnow_mt.generate.prompts import Prompter, Sample
-from winnow_mt.select.wording import is_untranslatable
+from winnow_mt.letters import is_untranslatable
 from winnow_mt.sentences import rewrap, unwrap
 from winnow_mt.tokenizer import UNKNOWN
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
+from winnow_mt.letters import UNSPACED
 from winnow_mt.score.consensus import consensus
-from winnow_mt.select.wording import UNSPACED
 from winnow_mt.sentences import divide, sentence_breaks
 
 PIVOTS = 16  # the candidates among which the most typical is chosen
@@ -118,9 +118,8 @@ def _stretches(own: Sentences, pivot: Sentences, places: dict[str, int]) -> list
     links = np.diff(np.diff(before[:, cuts], axis=0), axis=1)  # between sentences and stretches
     inside, counts = links.diagonal(), np.diff(cuts)
     is_fit = (counts > 0) & _fit(np.diff(ours[cuts]), np.diff(theirs))
-    for index in np.flatnonzero(
-        counts > 1
-    ).tolist():  # one that shares nothing may be the neighbour's
+    # Of several sentences in a stretch, one that shares nothing may be the neighbour's.
+    for index in np.flatnonzero(counts > 1).tolist():
         is_fit[index] &= shared[index + 1, cuts[index] + 1 : cuts[index + 1] + 1].all()
     leaks = links.diagonal(1) + links.diagonal(-1)  # a clause may have moved across the cut
     is_clean = is_fit[:-1] & is_fit[1:] & (leaks == 0)

@@ -1,35 +1,21 @@
 """Telling text that is in the target language from text that was left, or is in another script."""
 
 import re
-from functools import cache
 from itertools import pairwise
 
 import regex
 
 from winnow_mt.languages import Language
+from winnow_mt.letters import UNSPACED, VERBATIM, encodable, script_patterns, weight
 
-ADDRESS = r"(?:https?://|www\.)[!-~]+|(?<![\w.+-])[A-Za-z0-9_.+-]*@[A-Za-z0-9_][A-Za-z0-9_.@-]*"
-# What a good translation may copy: addresses, hashtags, markup, code, file names and product codes.
-VERBATIM = re.compile(
-    rf"{ADDRESS}|#\w+|</?[A-Za-z][^<>\n]{{0,200}}>|`[^`\n]+`|\{{[!-z]*\}}|&\w+;"
-    r"|(?<![A-Za-z0-9])[A-Za-z0-9]*(?:[0-9_/\\]|\.[a-z])[A-Za-z0-9_/\\.-]*",
-    re.ASCII,
-)
-UNSPACED = r"\p{Hani}\p{Hira}\p{Kana}ー\p{Thai}\p{Laoo}\p{Khmr}\p{Mymr}\p{Tibt}"
 WORD = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+", regex.V1)
 UNSPACED_RUN = regex.compile(rf"[{UNSPACED}]{{2,5}}")
 LATIN_WORD = regex.compile(r"\p{Latn}+")
 HAN = regex.compile(r"\p{Hani}")
 KANA = re.compile("[ぁ-ゖァ-ヺ]")
 TITLE = re.compile("[《「『“]([^》」』”]{1,12})[》」』”]")
-LETTERS_PER_HAN = 3  # what a Chinese character says, in letters of an alphabet
 COPIED_SHARE = 0.8
 MAX_PROBES = 24
-
-
-def is_untranslatable(text: str) -> bool:
-    """Whether a text has no letter or digit outside its addresses."""
-    return not any(character.isalnum() for character in re.sub(ADDRESS, "", text))
 
 
 def _is_name(prose: str) -> bool:
@@ -41,22 +27,6 @@ def _is_name(prose: str) -> bool:
     is_sentence = bool(lower) and prose.rstrip().endswith((".", "!", "?"))
     has_particles_only = all(len(word) <= 3 for word in lower) and words[-1] not in lower
     return len(words) <= 6 and has_particles_only and not is_sentence
-
-
-@cache
-def script_patterns(language: Language) -> tuple[regex.Pattern[str], regex.Pattern[str]]:
-    """Patterns for runs of the language's letters, and of any others."""
-    own = "".join(rf"\p{{{script}}}" for script in language.unicode_scripts)
-    foreign = rf"[\p{{L}}--[{own}\p{{Common}}]]+"
-    return regex.compile(f"[{own}]+"), regex.compile(foreign, regex.V1)
-
-
-def encodable(text: str, encoding: str) -> int:
-    return len(text.encode(encoding, "ignore").decode(encoding))
-
-
-def _weight(letters: str) -> int:
-    return len(letters) + (LETTERS_PER_HAN - 1) * sum(letter >= "\u3040" for letter in letters)
 
 
 class Wording:
@@ -108,8 +78,8 @@ class Wording:
             others = [run for run in others if run not in self.source]
         elif _is_name(prose):
             latin = []
-        foreign = _weight("".join(latin + others))
-        return foreign > 2 and foreign > len(native) and foreign > _weight(native)
+        foreign = weight("".join(latin + others))
+        return foreign > 2 and foreign > len(native) and foreign > weight(native)
 
     def _is_other_han(self, text: str) -> bool:
         """Chinese for Japanese, or Traditional for Simplified, or the reverse."""

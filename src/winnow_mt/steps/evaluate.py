@@ -51,9 +51,8 @@ def evaluate(
 
     # For the report's view of paragraphs.
     rows = table.select(["paragraph", "source", "reference", "text"]).to_pylist()
-    by_row = np.array([column.scores.T.ravel() for column in columns]).T.tolist() or [[]] * len(
-        rows
-    )
+    flat = [column.scores.T.ravel() for column in columns]
+    by_row = np.reshape(flat, (len(columns), len(rows))).T.tolist()
     paragraphs = [
         {
             "id": str(rows[start]["paragraph"] + 1),
