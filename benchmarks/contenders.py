@@ -8,6 +8,8 @@ import sys
 import time
 from pathlib import Path
 
+from workload import peak_bytes
+
 STARTED = time.perf_counter()
 
 
@@ -109,9 +111,7 @@ def main() -> None:
     ready = time.perf_counter()
     scores = score(job["pairs"])
     seconds = time.perf_counter() - ready
-    # Not getrusage, whose peak may be inherited from the parent.
-    on_host = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
-    peak = torch.cuda.max_memory_allocated() if device.type == "cuda" else on_host
+    peak = torch.cuda.max_memory_allocated() if device.type == "cuda" else peak_bytes()
     result = {"start": ready - STARTED, "seconds": seconds, "peak": peak, "scores": scores}
     path.write_text(json.dumps(result))
 

@@ -12,13 +12,13 @@ import torch
 import transformers
 
 import standins
-from scoring import hub
+from checkout import hub
 from winnow_mt.generate.ctranslate2 import Engine, convert
 from winnow_mt.generate.engine import Request, Setup
 from winnow_mt.languages import language
 from winnow_mt.score import Pair, scorer
 from winnow_mt.score.metricx import MetricX
-from workload import pools
+from workload import peak_bytes, pools
 
 QWEN_1_5B = {
     "hidden_size": 1536,
@@ -33,8 +33,7 @@ PROMPT_TOKENS, OUTPUT_TOKENS = 200, 120
 
 
 def peak(process: int | str) -> str:
-    kibibytes = Path(f"/proc/{process}/status").read_text().split("VmHWM:")[1].split()[0]
-    return f"peak {int(kibibytes) * 1024 / 1e9:.1f} GB"
+    return f"peak {peak_bytes(process) / 1e9:.1f} GB"
 
 
 def time_generator(folder: Path) -> None:

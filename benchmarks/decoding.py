@@ -5,21 +5,21 @@ import json
 import os
 import re
 import subprocess
-import sys
 import tempfile
 import time
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import yaml
 from sentencepiece import SentencePieceProcessor
 
-from cleaning import LID
+from checkout import SNAKEMAKE, WINNOW, lid_model, linked_cache
 from winnow_mt import WORKFLOW
 from winnow_mt.corpus.quality import drawn
 from winnow_mt.tables import read_table
 from winnow_mt.train.fairseq import VARIABLES
-from workload import data_folder
+from workload import corpus_side
 
 
 def fairseq_generate(python, model, sources, direction, folder, batch=64):
@@ -39,21 +39,10 @@ def fairseq_generate(python, model, sources, direction, folder, batch=64):
         other = path.with_name(f"test.{'-'.join(direction)}.{direction[1]}{path.suffix}")
         other.write_bytes(path.read_bytes())
 
-    command = [
-        python.with_name("fairseq-generate"),
-        "bin",
-        *pair,
-        "--path",
-        model / "checkpoint.pt",
-    ]
+    command = [python.with_name("fairseq-generate"), "bin", "--path", model / "checkpoint.pt"]
     command += ["--task", "translation_multi_simple_epoch", "--langs", ",".join(about["tags"])]
-    command += [
-        "--lang-pairs",
-        "-".join(direction),
-        "--encoder-langtok",
-        "src",
-        "--decoder-langtok",
-    ]
+    command += [*pair, "--lang-pairs", "-".join(direction)]
+    command += ["--encoder-langtok", "src", "--decoder-langtok"]
     command += ["--beam", "5", "--batch-size", str(batch), "--max-len-b", str(about["max_length"])]
     started = time.perf_counter()
     result = subprocess.run(
@@ -69,26 +58,19 @@ def fairseq_generate(python, model, sources, direction, folder, batch=64):
 
 
 def train_example(folder, updates):
-    sides = {}
-    for code in ("en", "zh"):
-        files = sorted((data_folder() / "parallel/en-zh").glob(f"*.{code}"))
-        sides[code] = [line for path in files for line in path.read_bytes().split(b"\n")[:-1]]
-    is_tested = drawn(np.array([0 < len(line) < 300 for line in sides["en"]]), 1000, 1)
+    sides = {code: corpus_side("en-zh", code) for code in ("en", "zh")}
+    is_tested = drawn(np.array([0 < len(line.encode()) < 300 for line in sides["en"]]), 1000, 1)
     for code, lines in sides.items():
         for name, mask in (("test", is_tested), ("train", ~is_tested)):
-            chosen = (line + b"\n" for line, is_in in zip(lines, mask, strict=True) if is_in)
             if not (path := folder / f"{name}.{code}").exists():
-                path.write_bytes(b"".join(chosen))
+                path.write_text("".join(f"{line}\n" for line in compress(lines, mask)), "utf-8")
     config = yaml.safe_load((WORKFLOW / "examples/train.yaml").read_text())
-    config["corpora"]["mine"]["lid_model"] = str(LID)
+    config["corpora"]["mine"]["lid_model"] = str(lid_model())
     config["models"]["small"]["max_updates"] = updates
     config["generators"] = {"small": {"resplit": False}}  # so that both decode each sentence once
     (folder / "config.json").write_text(json.dumps(config))
-    (folder / "resources").mkdir(exist_ok=True)
-    if not (folder / "resources/envs").exists():
-        (folder / "resources/envs").symlink_to(WORKFLOW / "resources/envs")
-    command = [sys.executable, "-m", "snakemake", "-s", WORKFLOW / "Snakefile", "-q", "all"]
-    subprocess.run([*command, "--configfile", "config.json"], cwd=folder, check=True)
+    linked_cache(folder / "resources")
+    subprocess.run([*SNAKEMAKE, "-q", "all", "--configfile", "config.json"], cwd=folder, check=True)
     print((folder / "results/report.txt").read_text())
 
 
@@ -109,14 +91,10 @@ def compare(folder):
     generator = {"engine": "nmt", "model": "small", "prompt": "$source", "samples": 0, "beam": 5}
     generator["resplit"] = False
     with tempfile.TemporaryDirectory() as scratch:
-        command = [sys.executable, "-m", "winnow_mt", "step", "sample", "--name", "small"]
+        command = [*WINNOW, "step", "sample", "--name", "small"]
         command += ["--paragraphs", "results/_shared/test/paragraphs.parquet", "--store", scratch]
-        command += [
-            "--generator",
-            json.dumps(generator),
-            "--model",
-            "resources/generators/small.json",
-        ]
+        command += ["--generator", json.dumps(generator)]
+        command += ["--model", "resources/generators/small.json"]
         command += ["--threads", str(os.cpu_count()), "--output", f"{scratch}/samples.parquet"]
         started = time.perf_counter()
         subprocess.run(command, cwd=folder, check=True, capture_output=True)

@@ -5,12 +5,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+from checkout import WINNOW
 from workload import data_folder, measured
 
 
-def timed(name: str, *arguments: object) -> None:
+def timed(name: str, *command: object) -> None:
     with tempfile.TemporaryDirectory() as cache:  # so that nothing is reused
-        seconds, _ = measured([sys.executable, "-m", *arguments], Path(cache), WINNOW_CACHE=cache)
+        seconds, _ = measured(list(command), Path(cache), WINNOW_CACHE=cache)
     print(f"{name}: {seconds:.1f} s")
 
 
@@ -18,11 +19,11 @@ if __name__ == "__main__":
     folder = data_folder() / "wmt24"
     systems = sorted(folder.glob("system-outputs/ja-zh/*.txt"))
     reference = folder / "references/ja-zh.refA.txt"
-    theirs = ["sacrebleu", reference, "-i", *systems, "-l", "ja-zh", "-m", "bleu", "chrf"]
-    theirs += ["--paired-bs", "--format", "text"]
+    theirs = [sys.executable, "-m", "sacrebleu", reference, "-i", *systems, "-l", "ja-zh"]
+    theirs += ["-m", "bleu", "chrf", "--paired-bs", "--format", "text"]
     timed("sacrebleu", *theirs)
     timed("sacrebleu, a process a core", *theirs, "--paired-jobs", os.cpu_count())
-    ours = ["winnow_mt", "evaluate", *systems, "--source", folder / "sources/ja-zh.txt", "--lines"]
+    ours = [*WINNOW, "evaluate", *systems, "--source", folder / "sources/ja-zh.txt", "--lines"]
     ours += ["--reference", reference, "--from", "ja", "--to", "zh"]
     timed("winnow, with its report", *ours, "--metrics", "bleu,chrf")
     timed("winnow, with its report and chrF++", *ours)

@@ -10,17 +10,16 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from checkout import RESOURCES, hub
 from winnow_mt import WORKFLOW
 from winnow_mt.config.models import ALMA_PROMPT, LlmSettings
 from winnow_mt.devices import gpu_count
 from winnow_mt.environments import build_environment
-from winnow_mt.formats.lines import read_lines
 from winnow_mt.generate.prompts import LocalPrompter
 from winnow_mt.languages import language
-from winnow_mt.models import locate
 from winnow_mt.train import trl
 from winnow_mt.train.examples import examples
-from workload import data_folder
+from workload import corpus_side
 
 # Both get the same examples, batch, optimiser and precision, and neither saves or validates.
 SCRIPT = """
@@ -51,16 +50,8 @@ if __name__ == "__main__":
     parser.add_argument("--examples", type=int, default=64)
     parser.add_argument("--batch", type=int, default=16)
     options = parser.parse_args()
-    python = build_environment("trl", WORKFLOW / "resources")
-    base, _ = locate(options.model, None, WORKFLOW / "resources")
-    sides = [
-        [
-            line
-            for path in sorted(data_folder().glob(f"parallel/en-zh/*.{code}"))
-            for line in read_lines(path)
-        ]
-        for code in ("en", "zh")
-    ]
+    python, base = build_environment("trl", RESOURCES), hub(options.model)
+    sides = [corpus_side("en-zh", code) for code in ("en", "zh")]
     prompter = LocalPrompter(base, ALMA_PROMPT, None, language("en"), language("zh"), 512)
     prompter.is_chat = False  # as with a base model
     pairs = random.Random(0).sample(list(zip(*sides, strict=True)), 2 * options.examples)

@@ -8,16 +8,14 @@ import tempfile
 from itertools import cycle, islice
 from pathlib import Path
 
-from cleaning import LID, write_corpus
+from checkout import RESOURCES, WINNOW, hub, lid_model, linked_cache
+from cleaning import write_corpus
 from winnow_mt import WORKFLOW
 from winnow_mt.environments import build_environment
 from winnow_mt.formats.document import tidy
 from winnow_mt.formats.lines import read_lines
-from winnow_mt.models import locate
-from workload import data_folder, measured, pools
+from workload import data_folder, measured, pools, wmt24_segments
 
-WINNOW = [sys.executable, "-m", "winnow_mt"]
-RESOURCES = WORKFLOW / "resources"
 PARAGRAPHS, CANDIDATES = 3340, 512
 PYTHON = """
 from pathlib import Path
@@ -28,10 +26,7 @@ def read(path): return Path(path).read_text().removesuffix("\\n").split({separat
 
 class Bench:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.cache = folder, folder / "cache"
-        self.cache.mkdir()
-        (RESOURCES / "ctranslate2").mkdir(parents=True, exist_ok=True)
-        (self.cache / "ctranslate2").symlink_to(RESOURCES / "ctranslate2")
+        self.folder, self.cache = folder, linked_cache(folder / "cache")
 
     def write(self, name: str, texts, separator: str = "\n") -> None:
         (self.folder / name).write_text(separator.join(texts) + "\n", encoding="utf-8")
@@ -57,15 +52,13 @@ class Bench:
 
 def sentences(bench: Bench, size: int, repeats: int) -> None:
     """Sampling is the same through each interface, so a large input is sampled once."""
-    files = [
-        "ntrex/newstest2019-src.eng.txt",
-        "flores200/eng_Latn.devtest",
-        "wmt24/sources/en-de.txt",
-    ]
-    references = ["ntrex/newstest2019-ref.deu.txt", "flores200/deu_Latn.devtest"]
-    for name, paths in (("src", files), ("ref", [*references, "wmt24/references/en-de.refA.txt"])):
-        lines = [line for p in paths for line in read_lines(data_folder() / p)["wmt24" in p :]]
-        bench.write(name, lines[:size])
+    files = {
+        "src": ["ntrex/newstest2019-src.eng.txt", "flores200/eng_Latn.devtest"],
+        "ref": ["ntrex/newstest2019-ref.deu.txt", "flores200/deu_Latn.devtest"],
+    }
+    for side, (name, paths) in enumerate(files.items()):
+        lines = [line for path in paths for line in read_lines(data_folder() / path)]
+        bench.write(name, [*lines, *(row[side] for row in wmt24_segments())][:size])
     pair, title = ["--from", "en", "--to", "de", "--lines"], f"{size:,} paragraphs"
     testsets = {"t": {"path": "src", "reference": "ref", "format": "lines"}}
     testsets["t"] |= {"source": "en", "target": "de"}
@@ -97,9 +90,9 @@ def sentences(bench: Bench, size: int, repeats: int) -> None:
 
     write_corpus(bench.folder, ["en", "zh"], size)
     name, files = f"clean, {size:,} pairs", ["corpus.en", "corpus.zh"]
-    clean = ["clean", *files, "--from", "en", "--to", "zh", "-o", "out", "--lid-model", LID]
+    clean = ["clean", *files, "--from", "en", "--to", "zh", "-o", "out", "--lid-model", lid_model()]
     bench.time(f"{name}, CLI", *WINNOW, *clean, **options)
-    corpus = {"source": "en", "target": "zh", "files": [files], "lid_model": str(LID)}
+    corpus = {"source": "en", "target": "zh", "files": [files], "lid_model": str(lid_model())}
     bench.workflow(name, {"corpora": {"c": corpus}}, **options)
 
 
@@ -136,7 +129,7 @@ def peer(bench: Bench) -> None:
     import standins
 
     python, model = build_environment("comet", RESOURCES), bench.folder / "kiwi"
-    standins.comet("kiwi", model, locate("FacebookAI/xlm-roberta-base", None, RESOURCES)[0], python)
+    standins.comet("kiwi", model, hub("FacebookAI/xlm-roberta-base"), python)
     for size in (1, 500):
         for name, file in (("src", "src.eng"), ("hyp", "ref.deu")):
             bench.write(name, read_lines(data_folder() / f"ntrex/newstest2019-{file}.txt")[:size])

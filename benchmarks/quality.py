@@ -7,7 +7,6 @@ import argparse
 import json
 import random
 import subprocess
-import sys
 import tempfile
 import time
 from itertools import groupby
@@ -16,10 +15,10 @@ from pathlib import Path
 
 from sacrebleu import CHRF
 
-from winnow_mt import WORKFLOW
+from checkout import SNAKEMAKE
 from winnow_mt.formats.lines import read_lines
 from winnow_mt.tables import read_table
-from workload import data_folder
+from workload import wmt24_segments
 
 
 def main() -> None:
@@ -27,13 +26,7 @@ def main() -> None:
     parser.add_argument("--segments", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0, help="of the choice of segments")
     arguments = parser.parse_args()
-    data = data_folder() / "wmt24"
-    sides = (
-        read_lines(data / name)[1:] for name in ("sources/en-de.txt", "references/en-de.refA.txt")
-    )
-    chosen = random.Random(arguments.seed).sample(
-        list(zip(*sides, strict=True)), arguments.segments
-    )
+    chosen = random.Random(arguments.seed).sample(wmt24_segments(), arguments.segments)
     sources, references = zip(*chosen, strict=True)
 
     with tempfile.TemporaryDirectory() as name:
@@ -41,15 +34,7 @@ def main() -> None:
         (folder / "source.txt").write_text("\n".join(sources) + "\n", encoding="utf-8")
         testset = {"path": "source.txt", "source": "en", "target": "de", "format": "lines"}
         (folder / "config.json").write_text(json.dumps({"testsets": {"wmt24": testset}}))
-        command = [
-            sys.executable,
-            "-m",
-            "snakemake",
-            "-s",
-            WORKFLOW / "Snakefile",
-            "translations",
-            "--quiet",
-        ]
+        command = [*SNAKEMAKE, "translations", "--quiet"]
         started = time.monotonic()
         subprocess.run([*command, "--configfile", "config.json"], cwd=folder, check=True)
         print(f"The workflow took {time.monotonic() - started:.0f} s")

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
-from winnow_mt import WORKFLOW
+from checkout import RESOURCES, hub
 from winnow_mt.fetching import ModelSource, fetch_snapshot
 from winnow_mt.formats.lines import read_lines
 from winnow_mt.generate.ctranslate2 import Engine
@@ -16,17 +16,14 @@ from winnow_mt.generate.prompts import LocalPrompter
 from winnow_mt.languages import language
 from workload import data_folder
 
-MODELS = {
-    "google-t5/t5-small": 16,
-    "HuggingFaceTB/SmolLM2-135M-Instruct": 6,
-}  # and how many prompts
+PROMPTS = {"google-t5/t5-small": 16, "HuggingFaceTB/SmolLM2-135M-Instruct": 6}
 SAMPLING = {"temperature": 0.6, "top_p": 0.95}
 SAMPLES, MAX_TOKENS = 16, 64
 
 
 def winnow(name, prompter, prompts, top_k, precision):
     source = ModelSource(model=name, ctranslate2=precision)
-    folder = Path(fetch_snapshot(source, WORKFLOW / "resources").converted)
+    folder = Path(fetch_snapshot(source, RESOURCES).converted)
     threads = torch.get_num_threads()
     setup = Setup(folder, precision, prompter.is_seq2seq, prompter.stop_ids, 0, threads)
     requests = [Request(p, SAMPLES, MAX_TOKENS, **SAMPLING, top_k=top_k) for p in prompts]
@@ -66,8 +63,8 @@ def main() -> None:
     print(
         "| Model | top_k | transformers | Winnow | Speed-up | Winnow, int8 |\n" + "|---" * 6 + "|"
     )
-    for name, count in MODELS.items():
-        folder = Path(fetch_snapshot(ModelSource(model=name), WORKFLOW / "resources").folder)
+    for name, count in PROMPTS.items():
+        folder = hub(name)
         template = "translate English to German: $source"
         prompter = LocalPrompter(folder, template, None, language("en"), language("de"), MAX_TOKENS)
         prompts = [prompter.prompt(sentence) for sentence in sentences[:count]]

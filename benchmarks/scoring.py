@@ -17,7 +17,7 @@ import numpy as np
 import torch
 
 import standins
-from winnow_mt import WORKFLOW
+from checkout import RESOURCES, hub
 from winnow_mt.score import METRICS
 from winnow_mt.score.linear import Linear
 from winnow_mt.tokenizer import Tokenizer
@@ -47,12 +47,6 @@ def build(kind, folder, arguments, device):
     standins.remedy(folder, arguments.xlmr, shape, device)
     inner = 3 * shape["num_attention_heads"] * shape["head_dim"] + 3 * shape["intermediate_size"]
     return folder, shape["hidden_size"] * inner * shape["num_hidden_layers"]
-
-
-def hub(name):
-    from winnow_mt.models import locate
-
-    return locate(name, None, WORKFLOW / "resources")[0]
 
 
 def least_tokens(kind, workload, tokenizer):
@@ -140,7 +134,7 @@ def main() -> None:
     if not arguments.comet_python and {"kiwi", "comet"} & set(arguments.metrics):
         from winnow_mt.environments import build_environment
 
-        arguments.comet_python = build_environment("comet", WORKFLOW / "resources")
+        arguments.comet_python = build_environment("comet", RESOURCES)
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
     print(torch.cuda.get_device_name() if device == "cuda" else f"{torch.get_num_threads()} cores")

@@ -23,7 +23,7 @@ from winnow_mt.select.ranks import Scores
 from winnow_mt.select.scores import spread
 from winnow_mt.sentences import sentence_breaks
 from winnow_mt.steps import step
-from workload import data_folder
+from workload import data_folder, wmt24_segments
 
 # Segments, N, and whether they are the paragraphs of several sentences, with their samples joined.
 SETS = [(997, 16, True), (400, 64, True), (400, 64, False), (256, 512, True), (256, 512, False)]
@@ -32,8 +32,7 @@ ORDERS = 20  # of the systems, from which a smaller pool takes the first
 
 
 def sampled(folder: Path, half: int, segments: int, samples: int, is_whole: bool) -> None:
-    names = "sources/en-de.txt", "references/en-de.refA.txt"
-    rows = list(zip(*(read_lines(data_folder() / "wmt24" / n)[1:] for n in names), strict=True))
+    rows = wmt24_segments()
     random.Random(0).shuffle(rows)
     rows = [row for row in rows[half:segments:2] if not is_whole or sentence_breaks(row[0])]
     work = folder / f"{HALVES[half]}-{samples}-{'paragraphs' if is_whole else 'sentences'}"

@@ -112,10 +112,8 @@ def remedy(folder, vocabulary, shape, device="cpu", shard_size="5GB", **settings
         model = loader.from_config(config, dtype=torch.bfloat16)
     with torch.no_grad():
         for name, weight in model.named_parameters():
-            if "norm" in name:
-                weight.normal_(
-                    0, 0.1
-                )  # they start at 0, which would hide a norm in the wrong place
+            if "norm" in name:  # they start at 0, which would hide a norm in the wrong place
+                weight.normal_(0, 0.1)
     model.save_pretrained(folder, max_shard_size=shard_size)
     _save_tokenizer(
         vocabulary,

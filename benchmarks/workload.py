@@ -16,6 +16,21 @@ def data_folder() -> Path:
     return Path(os.environ["WINNOW_TEST_DATA"]).absolute()
 
 
+def lines(path: Path) -> list[str]:
+    return path.read_bytes().decode().replace("\r\n", "\n").split("\n")[:-1]
+
+
+def corpus_side(direction: str, code: str) -> list[str]:
+    files = sorted(data_folder().glob(f"parallel/{direction}/*.{code}"))
+    return [line for path in files for line in lines(path)]
+
+
+def wmt24_segments() -> list[tuple[str, str]]:
+    """Each English source with its German reference, without the canary."""
+    names = "sources/en-de.txt", "references/en-de.refA.txt"
+    return list(zip(*(lines(data_folder() / "wmt24" / name)[1:] for name in names), strict=True))
+
+
 def wmt25_paragraphs() -> list[tuple[str, str, list[str]]]:
     """Each Japanese source with its reference and seven systems' translations."""
 
@@ -63,3 +78,8 @@ def measured(command: list, folder: Path, cores: int | None = None, **variables:
         log.seek(0)
         assert status == 0, log.read().decode()
     return time.perf_counter() - started, usage.ru_maxrss / 2**20
+
+
+def peak_bytes(process: int | str = "self") -> int:
+    """Not by getrusage, whose peak may be inherited from the parent."""
+    return int(Path(f"/proc/{process}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024

@@ -5,23 +5,23 @@ import os
 import re
 import signal
 import subprocess
-import sys
 import time
 from collections import Counter
 
+from checkout import SNAKEMAKE, linked_cache
+from commands import call
 from texts import ENGLISH
-from winnow_mt import WORKFLOW
 from winnow_mt.tables import read_table
 
 RESULTS = "results/demo/text"
 
 
 class Project:
-    def __init__(self, folder, cache):
-        self.folder, self.cache = folder, cache
+    def __init__(self, folder):
+        self.folder, self.cache = folder, linked_cache(folder / "cache")
         self.config = {
             "preset": "demo",
-            "cache": str(cache),
+            "cache": str(self.cache),
             "testsets": {"text": {"path": "text.txt", "source": "en", "target": "de"}},
             "generators": {"t5": {}},
             "systems": {"demo": {"metrics": ["consensus"]}},
@@ -34,8 +34,7 @@ class Project:
 
     def command(self, *arguments):
         (self.folder / "config.json").write_text(json.dumps(self.config))
-        command = [sys.executable, "-m", "snakemake", "-s", WORKFLOW / "Snakefile", *arguments]
-        return [*command, "--configfile", "config.json"]
+        return [*SNAKEMAKE, *arguments, "--configfile", "config.json"]
 
     def kill_when(self, is_time, *arguments):
         """Start a run, and end all of its processes without warning, if it lasts so long."""
@@ -55,10 +54,8 @@ class Project:
         """The number of jobs of each rule. Without a target, it only translates."""
         if all(argument.startswith("-") for argument in arguments):
             arguments = ("translations", *arguments)
-        command = self.command(*arguments)
-        self.last = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        self.last = call(*self.command(*arguments), folder=self.folder, succeeds=succeeds)
         output = self.last.stdout + self.last.stderr
-        assert (self.last.returncode == 0) == succeeds, output
         return Counter(re.findall(r"^(?:local)?rule (\w+):", output, re.M))
 
     def stored(self, kind):

@@ -16,11 +16,7 @@ from winnow_mt.cli.app import app
 from winnow_mt.errors import WinnowError
 from winnow_mt.score import Pair
 
-
-@pytest.fixture(autouse=True)
-def workspace(tmp_path, cache, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("WINNOW_CACHE", str(cache))
+pytestmark = pytest.mark.usefixtures("workspace")
 
 
 def score(*arguments):

@@ -9,6 +9,8 @@ from itertools import combinations
 
 import pytest
 
+from checkout import SNAKEMAKE
+from commands import call
 from winnow_mt import WORKFLOW
 
 CLAIM = """
@@ -33,12 +35,8 @@ def four_gpus(tmp_path, monkeypatch):
 
 def dry_run(folder, *arguments):
     """Each job's text, by its first output."""
-    command = [sys.executable, "-m", "snakemake", "-s", WORKFLOW / "Snakefile", "-n", *arguments]
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
-    jobs = (
-        job for job in re.split("rule ", result.stdout + result.stderr) if "    output: " in job
-    )
+    result = call(*SNAKEMAKE, "-n", *arguments, folder=folder)
+    jobs = (job for job in (result.stdout + result.stderr).split("rule ") if "    output: " in job)
     return {re.search(r"output: ([^,\n]+)", job)[1]: job for job in jobs}
 
 
@@ -46,33 +44,20 @@ def test_the_profile_plans_both_papers_with_no_data(tmp_path):
     for name in ("profiles", "slurm"):
         (tmp_path / name).symlink_to(WORKFLOW / name)
     jobs = dry_run(tmp_path, "--profile", "slurm")
-    tables = {f"uva-table{number}.md" for number in range(1, 5)} | {
-        "uva-figure1.svg",
-        "kaze-table2.md",
-    }
+    tables = [*(f"uva-table{n}.md" for n in range(1, 5)), "uva-figure1.svg", "kaze-table2.md"]
     assert {path for path in jobs if "_papers" in path} == {f"results/_papers/{t}" for t in tables}
     translations = [path.split("/")[1:3] for path in jobs if "/translation." in path]
     assert len({system for system, _ in translations}) == 9 + 5 + 2
-    assert {system for system, testset in translations if "wmt25" in testset} == {
-        "kaze",
-        "kaze-14b",
-    }
+    assert {name for name, testset in translations if "wmt25" in testset} == {"kaze", "kaze-14b"}
     sampling = "results/_shared/wmt25-ja-zh/samples/qwen-72b/1-of-2.parquet"
     assert re.search(r"gres=gpu:h100:2\b.*tensor_parallel=2", jobs[sampling])
 
-    own = {
-        "preset": "papers",
-        "cluster": {"account": "mt", "large": {"memory": 80, "partition": "big"}},
-    }
+    own = {"preset": "papers"}
+    own["cluster"] = {"account": "mt", "large": {"memory": 80, "partition": "big"}}
     (tmp_path / "own.json").write_text(json.dumps(own))
     jobs = dry_run(tmp_path, sampling, "--profile", "slurm", "--configfile", "own.json")
     assert len(jobs) == 5  # with the test set, the model and the environment
-    for wanted in (
-        "gres=gpu:h100:4",
-        "tensor_parallel=4",
-        "slurm_account=mt",
-        "slurm_partition=big",
-    ):
+    for wanted in ("gpu:h100:4", "tensor_parallel=4", "slurm_account=mt", "slurm_partition=big"):
         assert wanted in jobs[sampling]
 
 

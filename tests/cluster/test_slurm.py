@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from checkout import RESOURCES
+from commands import call
 from slurm import running_cluster
 from texts import trilingual
 from winnow_mt import WORKFLOW
@@ -18,12 +20,7 @@ from winnow_mt.environments import build_environment
 pytestmark = pytest.mark.full
 PARTITIONS = {name: {"partition": name} for name in ("cpu", "large", "small")}
 PROFILE = ["--profile", str(WORKFLOW / "slurm"), "--seconds-between-status-checks", "1"]
-PROFILE += [
-    "--slurm-init-seconds-before-status-checks",
-    "1",
-    "--max-status-checks-per-second",
-    "10",
-]
+PROFILE += ["--slurm-init-seconds-before-status-checks=1", "--max-status-checks-per-second=10"]
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +34,7 @@ def cluster():
 @pytest.fixture
 def papers(project, lid, t5, shallow, standin, xlmr):
     for name in ("fairseq", "trl", "cublas"):  # the cluster has no network
-        build_environment(name, WORKFLOW / "resources")
+        build_environment(name, RESOURCES)
     rows = trilingual()
     (project.folder / "pairs.tsv").write_text(
         "".join(f"{r['en']}\t{r['zh']}\n" for r in rows[2:60])
@@ -94,9 +91,7 @@ def papers(project, lid, t5, shallow, standin, xlmr):
 def test_the_preflight_reports_everything_and_queues_nothing(cluster, papers):
     papers.config["cluster"] = {"small": {"partition": "absent"}, "max_hours": 72}
     papers.config["metrics"]["kiwi"]["model"] = "Unbabel/wmt22-cometkiwi-da"
-    command = [*cluster.prefix, *papers.command(*PROFILE)]
-    result = subprocess.run(command, cwd=papers.folder, capture_output=True, text=True)
-    assert result.returncode
+    result = call(*cluster.prefix, *papers.command(*PROFILE), folder=papers.folder, succeeds=False)
     for problem in (
         "cannot get the model Unbabel/wmt22-cometkiwi-da",
         "the partition absent does not exist",
@@ -133,21 +128,12 @@ def test_the_workflow_finishes_although_jobs_are_cancelled_and_time_out(cluster,
 
     def place(job):
         rule, _, wildcards = job["name"].removeprefix("rule_").partition("_wildcards_")
-        names = [
-            name
-            for name in (*papers.config["generators"], *papers.config["metrics"])
-            if name in wildcards
-        ]
-        return (
-            rule,
-            job["partition"],
-            job["gres"].partition("gpu:")[2],
-            *sorted(names, key=len)[-1:],
-        )
+        users = [*papers.config["generators"], *papers.config["metrics"]]
+        user = max((name for name in users if name in wildcards), key=len, default=None)
+        return rule, job["partition"], job["gres"].partition("gpu:")[2], user
 
-    assert Counter(
-        place(job) for job in done if job["partition"] != "cpu" or "gpu" in job["gres"]
-    ) == {
+    on_gpus = [job for job in done if job["partition"] != "cpu" or "gpu" in job["gres"]]
+    assert Counter(map(place, on_gpus)) == {
         ("sample", "large", "h100:2", "qwen-72b"): 1,
         ("sample", "large", "h100:1", "llama2-kiwi87-300k"): 1,
         ("edit", "large", "h100:1", "mt-large-qe"): 1,

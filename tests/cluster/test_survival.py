@@ -9,15 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from project import Project
-from winnow_mt import WORKFLOW
 
 pytestmark = pytest.mark.full
 
 
 def fresh(folder):
-    (folder / "cache").mkdir(parents=True)
-    (folder / "cache/ctranslate2").symlink_to(WORKFLOW / "resources/ctranslate2")
-    project = Project(folder, folder / "cache")
+    project = Project(folder)
     project.system["metrics"] = ["similarity", "consensus"]
     project.config["generators"]["t5"] = {"temperature": 1.0, "samples": 8, "block": 4}
     return project
@@ -34,7 +31,6 @@ def result(project):
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory, t5, minilm):
-    (WORKFLOW / "resources/ctranslate2").mkdir(parents=True, exist_ok=True)
     fresh(tmp_path_factory.mktemp("warm")).run("-c1")
     project, started = fresh(tmp_path_factory.mktemp("calm")), time.monotonic()
     project.run("-c1")

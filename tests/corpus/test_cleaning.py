@@ -181,13 +181,8 @@ def test_non_printing_characters_are_those_of_perl():
 
 def test_other_scripts_keep_their_words():
     assert clean_characters("می\u200cخواهم\u200b", keeps_joiners=True) == "می\u200cخواهم"
-    assert segmenter(language("hi"), False, None)("मैं हिन्दी बोलता हूँ।") == [
-        "मैं",
-        "हिन्दी",
-        "बोलता",
-        "हूँ",
-        "।",
-    ]
+    words = segmenter(language("hi"), False, None)("मैं हिन्दी बोलता हूँ।")
+    assert words == ["मैं", "हिन्दी", "बोलता", "हूँ", "।"]
     assert 5 < len(segmenter(language("th"), True, None)("ฉันชอบกินข้าวผัดกับไข่ดาวทุกวัน")) < 10
 
 

@@ -56,12 +56,8 @@ def test_nothing_inside_a_line_shifts_it(tmp_path, pairs, suffix, newline, bom, 
 def test_a_bad_line_costs_only_its_own_pair(tmp_path, length):
     source = b"one\n" + b"x" * length + b"\ncaf\xe9\nfour\n"
     rows = aligned(tmp_path, source, "一\n二\n三\n四\n")
-    assert [row[2] for row in rows] == [
-        None,
-        "oversized" * (length >= MAX_LINE) or None,
-        "encoding",
-        None,
-    ]
+    second = "oversized" if length >= MAX_LINE else None
+    assert [row[2] for row in rows] == [None, second, "encoding", None]
     assert rows[2:] == [("caf\ufffd", "三", "encoding"), ("four", "四", None)]
 
 

@@ -116,3 +116,28 @@ def test_lines_become_submissions_in_both_forms(tmp_path):
     with pytest.raises(WinnowError, match="does not fill every paragraph"):
         submit(testset, "mine", tmp_path / "hyp.txt", tmp_path / "gap.xml")
     assert not (tmp_path / "gap.xml").exists()
+
+
+def test_xml_is_read_as_it_declares_unless_an_encoding_is_named(tmp_path):
+    path, text = tmp_path / "set.xml", SOURCE.replace("Two", "Café")
+
+    def read(content, **settings):
+        path.write_bytes(content)
+        testset = TestSet(path=str(path), source="en", target="de", **settings)
+        return read_documents(testset)[0].paragraphs[1].text
+
+    assert read(text.replace("\n", "\r\n").encode("utf-8-sig")) == "Café"
+    assert read(text.replace("utf-8", "iso-8859-1").encode("latin-1")) == "Café"
+    assert read(text.encode("cp1252"), encoding="cp1252") == "Café"
+    with pytest.raises(WinnowError, match=r"set\.xml:4: .*--encoding"):
+        read(text.encode("cp1252"))
+
+
+def test_a_test_set_in_another_encoding_is_submitted_in_utf8(tmp_path):
+    (tmp_path / "src.txt").write_bytes("Café\n".encode("cp1252"))
+    (tmp_path / "hyp.txt").write_bytes("Käse\n".encode())
+    testset = TestSet(path=str(tmp_path / "src.txt"), source="en", target="de", encoding="cp1252")
+    submit(testset, "mine", tmp_path / "hyp.txt", tmp_path / "out.xml")
+    xml, documents = load(tmp_path / "out.xml")
+    assert documents[0].paragraphs[0].text == "Café"
+    assert read_translations(xml, documents, tmp_path / "out.xml") == ["Käse"]

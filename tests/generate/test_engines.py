@@ -10,7 +10,7 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
-from winnow_mt import WORKFLOW
+from checkout import RESOURCES
 from winnow_mt.environments import build_environment
 from winnow_mt.fetching import ModelSource, fetch_snapshot
 from winnow_mt.generate import ENGINES, ctranslate2
@@ -18,7 +18,6 @@ from winnow_mt.generate.engine import Request, Setup
 from winnow_mt.generate.prompts import LocalPrompter
 from winnow_mt.languages import language
 
-RESOURCES = WORKFLOW / "resources"
 CASES = [
     ("ctranslate2", "t5"),
     ("ctranslate2", "smollm"),
@@ -26,6 +25,11 @@ CASES = [
     ("transformers", "smollm"),
     ("vllm", "smollm"),
 ]
+
+
+def prompter_of(model, folder):
+    template = "translate English to German: $source" if model == "t5" else "Repeat: $source"
+    return LocalPrompter(folder, template, None, language("en"), language("de"), 48)
 
 
 @pytest.fixture(scope="module", params=CASES, ids="-".join)
@@ -41,8 +45,7 @@ def running(request, tmp_path_factory):
     path.unlink()
     path.write_text(json.dumps(settings))
 
-    template = "translate English to German: $source" if model == "t5" else "Repeat: $source"
-    prompter = LocalPrompter(folder, template, None, language("en"), language("de"), 48)
+    prompter = prompter_of(model, folder)
     options = {"folder": folder}
     if name == "ctranslate2":
         snapshot = fetch_snapshot(ModelSource(model=str(folder), ctranslate2="float32"), RESOURCES)
@@ -125,8 +128,7 @@ def test_seeds_decide_and_neighbours_do_not(running):
 @pytest.mark.parametrize("model", ["t5", "smollm"])
 def test_batched_greedy_output_is_that_of_each_prompt_alone(model, request):
     folder = request.getfixturevalue(model)
-    template = "translate English to German: $source" if model == "t5" else "Repeat: $source"
-    prompter = LocalPrompter(folder, template, None, language("en"), language("de"), 48)
+    prompter = prompter_of(model, folder)
     snapshot = fetch_snapshot(ModelSource(model=str(folder), ctranslate2="int8"), RESOURCES)
     setup = Setup(Path(snapshot.converted), "int8", prompter.is_seq2seq, prompter.stop_ids, 512)
     texts = ["The dog ran home.", "Good night.", "We like this city.", "My father is old."]

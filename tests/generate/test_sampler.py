@@ -131,11 +131,5 @@ def test_a_pool_that_gives_nothing_new_stops(translate):
 
 
 def test_a_part_that_stopped_early_still_fills_each_whole_paragraph():
-    assert list(map("".join, abreast(["Gab", "H12345"], True))) == [
-        "GH",
-        "a1",
-        "b2",
-        "a3",
-        "b4",
-        "a5",
-    ]
+    wholes = map("".join, abreast(["Gab", "H12345"], True))
+    assert list(wholes) == ["GH", "a1", "b2", "a3", "b4", "a5"]

@@ -2,12 +2,12 @@
 
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
 from sentencepiece import SentencePieceProcessor
 
+from checkout import RESOURCES
+from commands import call, winnow
 from project import Project
 from texts import trilingual
 from winnow_mt import WORKFLOW
@@ -29,7 +29,7 @@ TINY["precision"] = "float32"
 
 @pytest.fixture(scope="module")
 def python():
-    return build_environment("fairseq", WORKFLOW / "resources")
+    return build_environment("fairseq", RESOURCES)
 
 
 def write(folder, name, lines):
@@ -37,9 +37,7 @@ def write(folder, name, lines):
 
 
 def raw_project(folder, lid):
-    (folder / "cache").mkdir(exist_ok=True)
-    (folder / "cache/envs").symlink_to(WORKFLOW / "resources/envs")
-    project, overlong = Project(folder, folder / "cache"), {"en": " ", "zh": "", "ja": ""}
+    project, overlong = Project(folder), {"en": " ", "zh": "", "ja": ""}
     for code, space in overlong.items():
         lines = [row[code] for row in SENTENCES]
         write(folder, f"raw.{code}", [*lines, lines[0], space.join(lines[:16])])
@@ -108,17 +106,9 @@ def test_the_data_is_what_fairseq_preprocess_writes(trained, python, tmp_path):
     data = Data([results / "_corpora/ja-zh/kept.parquet"], [], 8)
     for code, texts in zip(("ja", "zh"), data.validation["ja", "zh"], strict=True):
         write(tmp_path, f"valid.{code}", map(" ".join, pieces.encode(texts, out_type=str)))
-    command = [
-        python.with_name("fairseq-preprocess"),
-        "-s",
-        "ja",
-        "-t",
-        "zh",
-        "--validpref",
-        "valid",
-    ]
-    command += ["--srcdict", ours / "dict.ja.txt", "--joined-dictionary", "--destdir", "out"]
-    subprocess.run(command, cwd=tmp_path, check=True)
+    options = ["-s", "ja", "-t", "zh", "--validpref", "valid", "--destdir", "out"]
+    options += ["--srcdict", ours / "dict.ja.txt", "--joined-dictionary"]
+    call(python.with_name("fairseq-preprocess"), *options, folder=tmp_path)
     theirs = sorted(tmp_path.glob("out/valid.*"))
     assert len(theirs) == 4
     assert [path.read_bytes() for path in theirs] == [(ours / p.name).read_bytes() for p in theirs]
@@ -132,9 +122,7 @@ def test_beams_are_those_of_fairseq_generate(trained, python, tmp_path, name):
     model = trained.folder / "results/_models" / name
     theirs, _ = fairseq_generate(python, model, sources, ("en", "ja"), tmp_path)
     ours = (trained.folder / f"results/{name}/en-ja/translation.txt").read_text().splitlines()
-    assert sum(a == b for a, b in zip(ours, theirs, strict=True)) >= len(ours) - (
-        name == "mt-large"
-    )
+    assert sum(a != b for a, b in zip(ours, theirs, strict=True)) <= (name == "mt-large")
 
 
 def test_a_trained_model_samples_and_translates_long_paragraphs(trained, cache):
@@ -144,11 +132,8 @@ def test_a_trained_model_samples_and_translates_long_paragraphs(trained, cache):
     config["generators"] = {"sampled": {"model": "mt-large-qe", "samples": 8, "block": 8}}
     config["systems"] = {"best": {"generators": ["sampled"], "metrics": ["consensus"]}}
     (trained.folder / "best.json").write_text(json.dumps(config))
-    command = [sys.executable, "-m", "winnow_mt", "translate", "long.txt", "--config", "best.json"]
-    result = subprocess.run(
-        [*command, "--from", "en", "--to", "zh"], cwd=trained.folder, capture_output=True, text=True
-    )
-    assert result.returncode == 0, result.stderr
+    options = ["--config", "best.json", "--from", "en", "--to", "zh"]
+    result = winnow("translate", "long.txt", *options, folder=trained.folder)
     long, _, short = result.stdout.splitlines()
     assert sum(row["zh"] in long for row in rows) >= 32
     assert long.startswith(short)
@@ -207,13 +192,7 @@ assert arguments.fp16
 model = tasks.setup_task(arguments).build_model(arguments)
 print(sum(p.numel() for p in model.parameters() if p.requires_grad))
 """
-    command = [
-        python,
-        "-c",
-        script,
-        tmp_path,
-        *fairseq.arguments(settings.model_dump(), data, layout, True),
-    ]
+    options = fairseq.arguments(settings.model_dump(), data, layout, True)
     variables = {"PYTHONPATH": str(WORKFLOW / "workers"), "STAGNATION": "[null, 0]"}
-    output = subprocess.run(command, capture_output=True, check=True, env=variables).stdout
+    output = call(python, "-c", script, tmp_path, *options, **variables).stdout
     assert int(output.split()[-1]) == 352_722_944 + 64_003 * 1024  # 418.3M; the paper says 419M

@@ -9,7 +9,6 @@ from transformers import AutoModelForCausalLM
 
 from project import Project
 from texts import ENGLISH, GERMAN, SENTENCES
-from winnow_mt import WORKFLOW
 from winnow_mt.tables import read_table
 
 pytestmark = pytest.mark.full
@@ -18,10 +17,7 @@ PAIRS = [(f"{day}: {en}", f"{tag}: {de}") for en, de in SENTENCES for day, tag i
 
 
 def tuning(folder, base, **settings):
-    (folder / "cache").mkdir(exist_ok=True)
-    if not (folder / "cache/envs").exists():
-        (folder / "cache/envs").symlink_to(WORKFLOW / "resources/envs")
-    project = Project(folder, folder / "cache")
+    project = Project(folder)
     (folder / "pairs.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in PAIRS))
     corpus = {"source": "en", "target": "de", "files": "pairs.tsv", "checks": []}
     model = {"trainer": "trl", "base": str(base), "data": "pairs", "batch": 4, "save_every": 4}
@@ -100,9 +96,8 @@ def test_examples_do_not_see_each_other_and_processes_change_nothing(tmp_path, s
 def test_a_killed_run_ends_as_an_undisturbed_one(tmp_path, shallow, lora):
     project = tuning(tmp_path, shallow, learning_rate=1e-3, epochs=2, lora=lora)
     target, runs = "results/_models/m/model", tmp_path / "results/_models/m/work/runs"
-    assert project.kill_when(
-        lambda: any(runs.glob("*/checkpoint-8")), target
-    )  # while it is being written
+    # It is killed while this checkpoint is being written.
+    assert project.kill_when(lambda: any(runs.glob("*/checkpoint-8")), target)
     project.run(target)
     assert "resuming" in project.last.stdout
     assert "update 0," not in project.last.stdout

@@ -3,13 +3,12 @@
 import gzip
 import io
 import json
-import subprocess
-import sys
 import tarfile
 import zipfile
 
 import pytest
 
+from commands import winnow
 from loopback import serving_files
 from texts import ENGLISH, GERMAN, SENTENCES
 from winnow_mt.tables import read_settings, read_table
@@ -163,20 +162,15 @@ def test_an_mtdata_recipe_from_its_cache(project, corpus, tmp_path, monkeypatch)
         project.run(f"{CORPUS}/kept.parquet")
     kept = read_table(project.folder / CORPUS / "kept.parquet").to_pylist()
     assert [(row["source"], row["target"]) for row in kept] == pairs
-    assert read_table(project.folder / CORPUS / "dropped.parquet")["reason"].to_pylist() == [
-        "empty"
-    ]
+    dropped = read_table(project.folder / CORPUS / "dropped.parquet")
+    assert dropped["reason"].to_pylist() == ["empty"]
 
 
 @pytest.fixture
-def clean(tmp_path, cache, lid, monkeypatch):
-    monkeypatch.setenv("WINNOW_CACHE", str(cache))
-
+def clean(workspace, lid):
     def run(*arguments, succeeds=True):
-        command = [sys.executable, "-m", "winnow_mt", "clean", "--from", "EN", "--to", "deu"]
-        command += ["--lid-model", lid, "-o", "out", *arguments]
-        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert (result.returncode == 0) == succeeds, result.stderr
+        options = ["--from", "EN", "--to", "deu", "--lid-model", lid, "-o", "out"]
+        result = winnow("clean", *options, *arguments, succeeds=succeeds)
         assert "Traceback" not in result.stderr
         return result.stderr
 

@@ -3,12 +3,11 @@
 import csv
 import json
 import re
-import subprocess
-import sys
 
 import pytest
 from sacrebleu import CHRF
 
+from commands import winnow
 from loopback import chat_server
 from texts import ENGLISH, GERMAN
 
@@ -16,24 +15,15 @@ FILES = ["--source", "src.txt", "--from", "en", "--to", "de", "--lines"]
 
 
 @pytest.fixture(autouse=True)
-def workspace(tmp_path, cache, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("WINNOW_CACHE", str(cache))
-    texts = {
-        "src": ENGLISH,
-        "ref": GERMAN,
-        "good": [*GERMAN[:7], "Nein."],
-        "bad": ["", *GERMAN[:7]],
-    }
+def files(workspace, tmp_path):
+    texts = {"src": ENGLISH, "ref": GERMAN}
+    texts |= {"good": [*GERMAN[:7], "Nein."], "bad": ["", *GERMAN[:7]]}
     for name, lines in texts.items():
         (tmp_path / f"{name}.txt").write_text("\n".join(lines) + "\n")
 
 
-def winnow(*arguments, succeeds=True):
-    command = [sys.executable, "-m", "winnow_mt", *arguments]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert (result.returncode == 0) == succeeds, result.stderr
-    return json.loads(result.stdout) if "--json" in arguments and succeeds else result
+def scores(*arguments):
+    return json.loads(winnow(*arguments, "--json").stdout)
 
 
 @pytest.mark.parametrize(
@@ -46,25 +36,19 @@ def winnow(*arguments, succeeds=True):
 )
 def test_uva_mt_gets_its_published_scores(data, pair, options, bleu, chrf):
     folder, (source, target) = data / "wmt24", pair.split("-")
-    files = [
-        "--source",
-        folder / f"sources/{pair}.txt",
-        "--documents",
-        folder / f"documents/{pair}.docs",
-    ]
+    files = [folder / f"system-outputs/{pair}/UvA-MT.txt", "--from", source, "--to", target]
+    files += ["--source", folder / f"sources/{pair}.txt", "--lines"]
+    files += ["--documents", folder / f"documents/{pair}.docs"]
     files += ["--reference", folder / f"references/{pair}.refA.txt"]
-    files += [folder / f"system-outputs/{pair}/UvA-MT.txt"]
-    result = winnow(
-        "evaluate", *files, "--from", source, "--to", target, "--lines", "--json", *options
-    )
-    scores = [result["UvA-MT"][metric]["score"] for metric in ("bleu", "chrf")]
-    assert scores == pytest.approx([bleu, chrf], abs=0.006)  # sacreBLEU's en-zh chrF is 31.5545
+    result = scores("evaluate", *files, *options)
+    found = [result["UvA-MT"][metric]["score"] for metric in ("bleu", "chrf")]
+    assert found == pytest.approx([bleu, chrf], abs=0.006)  # sacreBLEU's en-zh chrF is 31.5545
     assert "news" in result["UvA-MT"]["bleu"]["domains"]
     assert "canary" not in result["UvA-MT"]["bleu"]["domains"]
 
 
 def test_autorank_gives_all_41_official_values(data):
-    result = winnow("autorank", *sorted((data / "wmt25/automatic_scores").iterdir()), "--json")
+    result = scores("autorank", *sorted((data / "wmt25/automatic_scores").iterdir()))
     names = {
         "Shy-hunyuan-MT": "Shy",
         "CommandA-WMT": "CommandA-MT",
@@ -81,9 +65,7 @@ def test_autorank_gives_all_41_official_values(data):
 
 
 def test_an_empty_line_is_scored_as_empty_and_the_tables_are_written(tmp_path):
-    result = winnow(
-        "evaluate", "good.txt", "bad.txt", *FILES, "--reference", "ref.txt", "-o", "out", "--json"
-    )
+    result = scores("evaluate", "good.txt", "bad.txt", *FILES, "--reference=ref.txt", "-o", "out")
     expected = CHRF().corpus_score(["", *GERMAN[:7]], [GERMAN])
     assert result["bad"]["chrf"]["score"] == pytest.approx(expected.score)
     assert result["bad"]["chrf"]["p"] < 0.05
@@ -110,16 +92,8 @@ def test_unbabel_comet_and_the_fast_path_agree(tmp_path, standin):
     shared = {"model": str(standin("comet")), "reference": True}
     metrics = {"fast": {"kind": "comet", **shared}, "theirs": {"kind": "unbabel", **shared}}
     (tmp_path / "my.yaml").write_text(json.dumps({"metrics": metrics}))
-    options = [
-        "--reference",
-        "ref.txt",
-        "--config",
-        "my.yaml",
-        "--metrics",
-        "fast,theirs",
-        "--json",
-    ]
-    result = winnow("evaluate", "good.txt", *FILES, *options)["good"]
+    options = ["--reference", "ref.txt", "--config", "my.yaml", "--metrics", "fast,theirs"]
+    result = scores("evaluate", "good.txt", *FILES, *options)["good"]
     assert result["fast"]["score"] == pytest.approx(result["theirs"]["score"], abs=1e-4)
     assert "reference:yes" in result["fast"]["signature"]
 
@@ -140,15 +114,22 @@ def test_the_judge_lists_errors_then_scores_and_is_asked_once(tmp_path):
         config = {"generators": {"llm": {"engine": "openai", "url": url, "model": "m"}}}
         config["metrics"] = {"judge": {"kind": "esa", "generator": "llm"}}
         (tmp_path / "my.yaml").write_text(json.dumps(config))
-        options = [*FILES, "--config", "my.yaml", "--metrics", "judge", "--json"]
-        result = winnow("evaluate", "good.txt", *options)
+        options = [*FILES, "--config", "my.yaml", "--metrics", "judge"]
+        result = scores("evaluate", "good.txt", *options)
         assert result["good"]["judge"]["score"] == (7 * 100 + 20) / 8
         assert "prompts:winnow-" in result["good"]["judge"]["signature"]
         assert len(asked) == 8 * 2 + 2
-        assert winnow("evaluate", "good.txt", "ref.txt", *options)["ref"]["judge"]["score"] == 100
+        assert scores("evaluate", "good.txt", "ref.txt", *options)["ref"]["judge"]["score"] == 100
         assert len(asked) == 8 * 2 + 2 + 2
 
 
 def test_lines_are_not_scored_as_one_segment_by_mistake():
     result = winnow("evaluate", "good.txt", *FILES[:-1], "--reference", "ref.txt", succeeds=False)
     assert "add --lines" in result.stderr
+
+
+def test_empty_files_are_no_result(tmp_path):
+    for name in ("src", "ref", "good"):
+        (tmp_path / f"{name}.txt").write_text("")
+    result = winnow("evaluate", "good.txt", *FILES, "--reference", "ref.txt", succeeds=False)
+    assert "no text" in result.stderr

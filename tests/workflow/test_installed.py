@@ -3,12 +3,12 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 
 import pytest
 from uv import find_uv_bin
 
+from commands import call
 from texts import ENGLISH, GERMAN, trilingual
 from winnow_mt import WORKFLOW
 
@@ -29,12 +29,6 @@ use rule * from winnow as winnow_*
 """
 
 
-def call(*command, folder):
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
-
-
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     """The source distribution, and an environment with the wheel that is built from it."""
@@ -42,7 +36,7 @@ def installed(tmp_path_factory):
     call(uv, "build", "--out-dir", folder, folder=WORKFLOW)
     # The locked versions are in uv's cache already.
     versions = call(uv, "export", "--frozen", "--no-hashes", "--no-emit-project", folder=WORKFLOW)
-    (folder / "versions.txt").write_text(versions)
+    (folder / "versions.txt").write_text(versions.stdout)
     call(uv, "venv", "--python", sys.executable, folder=folder)
     [wheel] = folder.glob("*.whl")
     own = ["--python", ".venv", "--constraints", "versions.txt"]
@@ -58,7 +52,7 @@ def test_every_command_works_from_the_wheel(installed, tmp_path, cache, lid, mon
     folder = tmp_path / 'it\'s 我的 "project"'
 
     def winnow(*arguments):
-        return call(installed / ".venv/bin/winnow", *arguments, folder=folder)
+        return call(installed / ".venv/bin/winnow", *arguments, folder=folder).stdout
 
     call(installed / ".venv/bin/winnow", "init", folder, folder=tmp_path)
     with (folder / "config.yaml").open("a") as file:
@@ -69,9 +63,8 @@ def test_every_command_works_from_the_wheel(installed, tmp_path, cache, lid, mon
     pair = ["--from", "en", "--to", "de"]
     winnow("translate", "data/harvest.en.txt", *pair, "--preset", "demo", "-n", "0", "-o", "a.txt")
     texts = ["--source", "data/harvest.en.txt", "--reference", "data/harvest.de.txt"]
-    assert (
-        json.loads(winnow("evaluate", "a.txt", *texts, *pair, "--json"))["a"]["chrf"]["score"] > 60
-    )
+    scores = json.loads(winnow("evaluate", "a.txt", *texts, *pair, "--json"))
+    assert scores["a"]["chrf"]["score"] > 60
     (folder / "c.tsv").write_text("".join(f"{row['en']}\t{row['zh']}\n" for row in trilingual()))
     winnow("clean", "c.tsv", "--from", "en", "--to", "zh_CN", "-o", "clean", "--lid-model", lid)
     assert (folder / "clean/clean.en").read_text().count("\n") > 300

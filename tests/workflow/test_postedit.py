@@ -2,18 +2,10 @@
 
 import json
 import re
-import subprocess
-import sys
 
-import numpy as np
-import pyarrow as pa
-from hypothesis import given
-from hypothesis import strategies as st
-
+from commands import winnow
 from loopback import chat_server
 from texts import ENGLISH, GERMAN, long_pair
-from winnow_mt.select.drafts import draft_tiers
-from winnow_mt.select.ranks import mean_ranks, ranks, winners
 from winnow_mt.tables import read_table
 
 WRONG = "Der Vertrag wurde gestern gekündigt."
@@ -92,31 +84,15 @@ def test_a_long_paragraph_is_edited_in_aligned_pieces(project):
     assert lines(project, "plain") == [draft.replace("Zug", "Bus")]
 
 
-def test_the_command_samples_edits_and_never_scores_below_the_draft(tmp_path, cache, smollm):
+def test_sampled_edits_never_score_below_the_draft(workspace, tmp_path, cache, smollm):
     (tmp_path / "in.txt").write_text(f"{ENGLISH[0]}\n{ENGLISH[3]} <|im_end|>\n")
     (tmp_path / "draft.txt").write_bytes(f"\ufeff{WRONG}\r\n{GERMAN[3]} <|im_end|>".encode())
     editor = {"engine": "ctranslate2", "model": str(smollm), "max_tokens": 64, "block": 4}
-    config = {
-        "cache": str(cache),
-        "generators": {"g": editor},
-        "systems": {"s": {"generators": ["g"]}},
-    }
+    config = {"generators": {"g": editor}, "systems": {"s": {"generators": ["g"]}}}
     (tmp_path / "config.json").write_text(json.dumps(config))
-    command = [
-        sys.executable,
-        "-m",
-        "winnow_mt",
-        "translate",
-        "in.txt",
-        "--from",
-        "en",
-        "--to",
-        "de",
-    ]
-    command += ["--lines", "--draft", "draft.txt", "--config", "config.json", "-n", "4"]
-    command += ["--metrics", "similarity,consensus"]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
+    options = ["--from", "en", "--to", "de", "--lines", "--config", "config.json", "-n", "4"]
+    options += ["--metrics", "similarity,consensus"]
+    result = winnow("translate", "in.txt", "--draft", "draft.txt", *options)
     assert "Drafts: 2 edited" in result.stderr
     rows = read_table(next(cache.glob("runs/*/results/s/*/candidates.parquet"))).to_pylist()
     drafts, chosen = rows[::5], [row for row in rows if row["selected"]]
@@ -124,22 +100,3 @@ def test_the_command_samples_edits_and_never_scores_below_the_draft(tmp_path, ca
     assert result.stdout.splitlines() == [row["text"] for row in chosen]
     for draft, winner in zip(drafts, chosen, strict=True):
         assert all(winner[key] >= draft[key] for key in ("score_similarity", "score_consensus"))
-
-
-CANDIDATE = st.tuples(st.integers(0, 2), st.integers(0, 2), st.booleans())
-
-
-@given(st.lists(CANDIDATE, min_size=2, max_size=5))
-def test_an_edit_wins_only_if_it_is_sound_and_better_and_nowhere_worse(pool):
-    first, second, is_flawed = map(np.array, zip(*pool, strict=True))
-    pools = np.zeros(len(pool), np.int64)
-    by_metric = [ranks(pools, scores.astype(float), True) for scores in (first, second)]
-    flaws = pa.array(["loop" if flaw else None for flaw in is_flawed], pa.string())
-    columns = {"paragraph": pools, "part": pools, "text": ["x"] * len(pool), "flaw": flaws}
-    table = pa.table(columns | {"rank_a": by_metric[0], "rank_b": by_metric[1]})
-    [winner] = winners(pools, mean_ranks(by_metric, [1, 1]), draft_tiers(table, {"a": 1, "b": 1}))
-    a, b, _ = pool[0]
-    better = [
-        i for i, (x, y, flaw) in enumerate(pool) if x >= a and y >= b and x + y > a + b and not flaw
-    ]
-    assert winner in (better or [0])

@@ -4,31 +4,28 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 
 import pytest
 
+from checkout import WINNOW
+from commands import winnow
 from project import RESULTS
 from texts import ENGLISH, GERMAN, long_pair
 
-WINNOW = [sys.executable, "-m", "winnow_mt"]
-
-
-def winnow(folder, *arguments):
-    return subprocess.run([*WINNOW, *arguments], cwd=folder, capture_output=True, text=True)
+pytestmark = pytest.mark.usefixtures("workspace")
 
 
 @pytest.mark.parametrize(("preset", "rule"), [("demo", "sample"), ("Kaze-Fast", "splice")])
 def test_a_new_project_has_a_plan_and_is_never_overwritten(tmp_path, preset, rule):
-    assert winnow(tmp_path, "init", "new", "--preset", preset).returncode == 0
+    winnow("init", "new", "--preset", preset)
     config = tmp_path / "new/config.yaml"
     edited = config.read_text().replace("cpu: {partition: null}", "cpu: {partition: thin}")
     config.write_bytes(edited.rstrip().replace("\n", "\r\n").encode("utf-8-sig"))
-    plan = winnow(tmp_path / "new", "run", "--profile", "slurm", "-n").stdout
+    plan = winnow("run", "--profile", "slurm", "-n", folder="new").stdout
     assert f"rule {rule}:" in plan
     assert "slurm_partition=thin" in plan
-    assert "exists already" in winnow(tmp_path, "init", "new").stderr
+    assert "exists already" in winnow("init", "new", succeeds=False).stderr
     assert "thin" in config.read_text()
 
 
@@ -43,7 +40,7 @@ def test_a_new_project_has_a_plan_and_is_never_overwritten(tmp_path, preset, rul
 )
 def test_an_unreadable_config_gets_its_line(tmp_path, content, message):
     (tmp_path / "config.yaml").write_bytes(content)
-    [line] = winnow(tmp_path, "run").stderr.splitlines()
+    [line] = winnow("run", succeeds=False).stderr.splitlines()
     assert line.startswith(f"Error: {message}")
 
 
@@ -91,5 +88,5 @@ def test_ctrl_c_leaves_nothing_to_unlock(project):
         time.sleep(0.5)
         os.killpg(process.pid, signal.SIGINT)
     assert process.returncode
-    assert winnow(project.folder, "run", "translations").returncode == 0
+    winnow("run", "translations")
     assert "107" in project.translation()

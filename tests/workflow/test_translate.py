@@ -7,29 +7,29 @@ import re
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
+from checkout import WINNOW
+from commands import winnow
 from loopback import serving
 from texts import ENGLISH, GERMAN, long_pair
 from winnow_mt.formats.lines import read_lines
 from winnow_mt.tables import read_table
 
-WINNOW = [sys.executable, "-m", "winnow_mt"]
 DEMO = ["--from", "en", "--to", "de", "--preset", "demo", "--metrics", "consensus"]
 
 
 @pytest.fixture(autouse=True)
-def workspace(tmp_path, cache, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("WINNOW_CACHE", str(cache))
+def source(workspace, tmp_path):
     (tmp_path / "in.txt").write_text("\n".join(ENGLISH[:3]) + "\n")
 
 
 def translate(*arguments, succeeds=True):
-    result = subprocess.run([*WINNOW, "translate", *arguments], capture_output=True, text=True)
-    assert (result.returncode == 0) == succeeds, result.stderr
-    return result
+    return winnow("translate", *arguments, succeeds=succeeds)
 
 
 def test_the_layout_is_kept_whatever_the_path(tmp_path):
@@ -137,6 +137,20 @@ def test_a_terminal_shows_progress_and_an_interrupted_run_resumes(tmp_path, cach
     done = sum(map(len, read_table(chunk)["value"].to_pylist()))
     assert done >= 100
     assert f"/{680 - done} samples" in translate(*command[4:]).stderr
+
+
+def test_a_step_that_is_killed_is_named(tmp_path):
+    (tmp_path / "in.txt").write_text(long_pair(40).source)
+    command = [*WINNOW, "translate", "in.txt", *DEMO, "-o", "out.txt"]
+    with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as run:
+        while run.poll() is None:
+            with suppress(psutil.Error):  # a job has ended meanwhile
+                for process in run.children(recursive=True):
+                    if {"step", "sample"} <= set(process.cmdline()):
+                        process.kill()
+            time.sleep(0.05)
+        assert "Error: sample ended with" in run.stderr.read()
+    assert not (tmp_path / "out.txt").exists()
 
 
 def test_neither_the_command_nor_the_snakefile_imports_torch():
