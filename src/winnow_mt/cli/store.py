@@ -43,7 +43,8 @@ def list_shelves(cache: Cache = None) -> None:
         for shelf in shelves(_root(cache))
     ]
     header = ["Id", "Kind", "Model", "Entries", "MB", "Last used"]
-    print(f"{_root(cache)}\n{plain_table([header, *rows]) if rows else 'Nothing is stored'}")
+    print(_root(cache))
+    print(plain_table([header, *rows], labels=3) if rows else "Nothing is stored")
 
 
 @store.command()

@@ -79,10 +79,14 @@ def notes(comparison: Comparison) -> list[str]:
 
 
 def plain_table(
-    cells: list[list[str]], style: str = "simple", escape: Callable[[str], str] = str
+    cells: list[list[str]],
+    style: str = "simple",
+    escape: Callable[[str], str] = str,
+    labels: int = 1,
 ) -> str:
+    """The first `labels` columns are text, and the rest numbers."""
     header, *rows = ([escape(cell) for cell in row] for row in cells)
-    alignment = ["left"] + ["right"] * (len(header) - 1)
+    alignment = ["left"] * labels + ["right"] * (len(header) - labels)
     return tabulate(rows, header, style, disable_numparse=True, colalign=alignment)
 
 

@@ -58,7 +58,7 @@ def describe(summary: Path) -> str:
     report = json.loads(summary.read_bytes())
     rejected = ", ".join(f"{count} {flaw}" for flaw, count in report["rejected"].items())
     lines = [
-        f"Translated {report['paragraphs']} paragraphs from {report['candidates']} candidates"
+        f"Translated {_count(report, 'paragraphs')} from {_count(report, 'candidates')}"
         + (f" (rejected: {rejected})" if rejected else "")
     ]
     if "edits" in report:
@@ -69,3 +69,7 @@ def describe(summary: Path) -> str:
         lines.append(f"{len(unsound)} had no sound candidate; all are in {summary.absolute()}")
         lines += [f"  line {row['line']}: {', '.join(row['flaws'])}" for row in unsound[:LISTED]]
     return "\n".join(lines)
+
+
+def _count(report: dict[str, Any], plural: str) -> str:
+    return f"{report[plural]:,} {plural[:-1] if report[plural] == 1 else plural}"
