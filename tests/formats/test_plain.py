@@ -127,3 +127,23 @@ def test_files_of_one_paragraph_must_have_as_many_lines(tmp_path):
     assert aligned(tmp_path, "a\nb\n", "A\nB\n") == ["A\nB"]
     with pytest.raises(WinnowError, match=r"has 2 lines, but .* has 3"):
         aligned(tmp_path, "a\nb\nc\n", "A\nB\n")
+
+
+def labelled(tmp_path, labels):
+    (tmp_path / "docs.tsv").write_bytes(labels.encode())
+    testset = write(tmp_path, "a\nb\nc\n", format="lines", documents=str(tmp_path / "docs.tsv"))
+    return [(d.id, d.fields.get("domain"), len(d.paragraphs)) for d in read_documents(testset)]
+
+
+@pytest.mark.parametrize("row", ["{}\t{}\n", " {} \t {} \r\n", '"{}"\t"{}"\n', "{}\t{}\t\t\n"])
+def test_documents_as_people_save_them(tmp_path, row):
+    labels = "news\td1\n" + row.format("news", "d1") + row.format("web", "d,2")
+    assert labelled(tmp_path, labels) == [("d1", "news", 2), ("d,2", "web", 1)]
+
+
+def test_documents_in_other_columns_are_refused(tmp_path):
+    with pytest.raises(WinnowError, match=r"docs\.tsv:3: has more columns"):
+        labelled(tmp_path, "news\td1\nnews\td1\nweb\td2\tchecked\n")
+    with pytest.raises(WinnowError, match="by a tab"):
+        labelled(tmp_path, "news;d1\nnews;d1\nweb;d2\n")
+    assert labelled(tmp_path, '"a;1"\n"a;1"\n"a;2"\n') == [("a;1", None, 2), ("a;2", None, 1)]

@@ -133,3 +133,11 @@ def test_empty_files_are_no_result(tmp_path):
         (tmp_path / f"{name}.txt").write_text("")
     result = winnow("evaluate", "good.txt", *FILES, "--reference", "ref.txt", succeeds=False)
     assert "no text" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("values", "message"), [("[0.5, Infinity]", "a score by m is infinite"), ('"57"', "needs JSON")]
+)
+def test_an_imported_score_must_be_a_finite_number_in_a_list(tmp_path, values, message):
+    (tmp_path / "a.jsonl").write_text(f'{{"document_id": "d", "metric_scores": {{"m": {values}}}}}')
+    assert f"a.jsonl:1: {message}" in winnow("autorank", "a.jsonl", succeeds=False).stderr

@@ -90,3 +90,9 @@ def test_ctrl_c_leaves_nothing_to_unlock(project):
     assert process.returncode
     winnow("run", "translations")
     assert "107" in project.translation()
+
+
+@pytest.mark.parametrize("options", [[], ["--configfile=config.yaml"]])
+def test_an_empty_config_runs_the_demo(tmp_path, options):
+    (tmp_path / "config.yaml").write_text("# Nothing yet.\n")
+    assert "results/demo/example/translation.txt" in winnow("run", "-n", *options).stdout

@@ -47,18 +47,18 @@ def run() -> None:
 
     It takes Snakemake's arguments, which -h lists: a target, -n, -c8, --profile slurm.
     """
-    from winnow_mt.config.yaml import check_file, read_yaml
+    from winnow_mt.config.yaml import checked_content
 
     given = sys.argv[sys.argv.index("run") + 1 :]  # typer would drop a "--"
     arguments = ["--snakefile", str(WORKFLOW / "Snakefile")]
     arguments += [word for argument in given for word in _divided(argument)]
-    is_named = not set(CONFIG_OPTIONS).isdisjoint(arguments)
-    if not is_named and Path(CONFIG).exists() and read_yaml(Path(CONFIG)):  # it may be empty
+    if set(CONFIG_OPTIONS).isdisjoint(arguments) and Path(CONFIG).exists():
         arguments = ["--configfile", CONFIG, *arguments]
     for index, argument in enumerate(arguments):
         values = [*takewhile(lambda value: not value.startswith("-"), arguments[index + 1 :])]
-        for file in values if argument in CONFIG_OPTIONS else ():
-            check_file(Path(file))
+        for place, file in enumerate(values if argument in CONFIG_OPTIONS else (), index + 1):
+            if not checked_content(Path(file)):
+                arguments[place] = str(WORKFLOW / "config/empty.yaml")
         if argument == "--profile" and values[:1] == ["slurm"] and not Path("slurm").exists():
             arguments[index + 1] = str(WORKFLOW / "profiles/slurm")
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *arguments])

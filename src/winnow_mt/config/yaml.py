@@ -35,9 +35,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content
 
 
-def check_file(path: Path) -> None:
+def checked_content(path: Path) -> object:
     """For Snakemake, which would name no line, print a traceback, or let a repeated key pass."""
-    if path.suffix.lower() == ".json":  # YAML lacks its surrogate pairs
-        decode(path, advice=ADVICE)
-    else:
-        read_yaml(path)
+    is_json = path.suffix.lower() == ".json"  # YAML lacks its surrogate pairs
+    return decode(path, advice=ADVICE).strip() if is_json else read_yaml(path)

@@ -22,11 +22,15 @@ def _read(path: Path, encoding: str) -> dict[str, dict[Key, float]]:
     for number, record in read_json_lines(path, encoding, ()):
         try:
             for metric, values in record["metric_scores"].items():
+                if isinstance(values, str | dict):
+                    raise TypeError
                 for index, value in enumerate(values):
                     key = record.get("domain"), record["document_id"], index
                     if key in scores.setdefault(metric, {}):
                         raise WinnowError(f"{path}:{number}: a second '{key[1]}'; is it one pair?")
                     scores[metric][key] = math.nan if value is None else float(value)
+                    if math.isinf(scores[metric][key]):
+                        raise WinnowError(f"{path}:{number}: a score by {metric} is infinite")
         except (ValueError, KeyError, TypeError, AttributeError):
             raise WinnowError(
                 f"{path}:{number}: needs JSON with document_id, and metric_scores that has a list "

@@ -1,7 +1,9 @@
 """Plain text, by paragraph or by line."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from winnow_mt.config.schema import TestSet
@@ -9,6 +11,8 @@ from winnow_mt.errors import WinnowError
 from winnow_mt.formats.document import CANARY, Document, Translated
 from winnow_mt.formats.lines import read_lines
 from winnow_mt.sentences import line_breaks
+
+CSV_ROW = re.compile(r'("?)[^",;\t]+\1[,;]("?)[^",;\t]+\2')
 
 
 def read(testset: TestSet, path: Path) -> list[Document]:
@@ -74,12 +78,17 @@ def _aligned_lines(testset: TestSet, source: Document, path: Path) -> list[str]:
 
 def label(testset: TestSet, whole: Document, path: Path) -> list[Document]:
     """Divide a text into documents by a file that has, for each line, `id` or `domain<tab>id`."""
-    labels = read_aligned(testset, [whole], path)
+    rows = [row.strip() for row in read_aligned(testset, [whole], path)]
+    if rows and all(map(CSV_ROW.fullmatch, rows)):
+        raise WinnowError(f"{path}: divide domain and id by a tab, or quote ids that hold , or ;")
+    labels = [[*filter(None, (cell.strip(' "') for cell in row.split("\t")))] for row in rows]
     documents = []
-    for name, rows in groupby(zip(labels, whole.paragraphs, strict=True), lambda row: row[0]):
-        domain, _, doc_id = name.strip().rpartition("\t")
-        fields = {"domain": domain} if domain else {}
-        documents.append(Document([paragraph for _, paragraph in rows], "", doc_id, fields=fields))
+    for cells, group in groupby(zip(labels, whole.paragraphs, strict=True), itemgetter(0)):
+        paragraphs, (*domain, doc_id) = [paragraph for _, paragraph in group], cells or [""]
+        if len(domain) > 1:
+            raise WinnowError(f"{path}:{paragraphs[0].line}: has more columns than domain and id")
+        fields = {"domain": domain[0]} if domain else {}
+        documents.append(Document(paragraphs, "", doc_id, fields=fields))
     if not documents:
         return [whole]
     documents[-1].after = whole.after

@@ -12,7 +12,7 @@ from typing import Any
 
 from winnow_mt.config.presets import load_config
 from winnow_mt.config.schema import TestSet
-from winnow_mt.config.yaml import check_file
+from winnow_mt.config.yaml import checked_content
 from winnow_mt.datasets import DOWNLOADS as NAMED
 from winnow_mt.datasets import sacrebleu_pair
 from winnow_mt.errors import ERROR_FILE, WinnowError
@@ -56,7 +56,7 @@ class Plan:
         self.locate = locate
         with exiting_on_error():
             for file in files:
-                check_file(Path(file))
+                checked_content(Path(file))
             self.config = config = load_config(settings)
             inventory = Inventory(config)
             if missing := inventory.missing_files():
