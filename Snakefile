@@ -49,9 +49,11 @@ rule all:
 
 rule tradeoffs:
     input:
-        selection.tradeoffs(),
+        lambda _: some(
+            selection.tradeoffs(), "it needs a system with metrics, references and no draft"
+        ),
 
 
 rule verify:
     input:
-        plan.verifications(),
+        lambda _: some(plan.verifications(), "no system uses Kiwi, COMET, MetricX or ReMedy"),

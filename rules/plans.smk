@@ -9,7 +9,7 @@ from snakemake.utils import available_cpu_count
 from winnow_mt import WORKFLOW
 from winnow_mt.workflow.corpora import CorpusPlan
 from winnow_mt.workflow.evaluation import EvaluationPlan
-from winnow_mt.workflow.plan import WINNOW, Plan
+from winnow_mt.workflow.plan import WINNOW, Plan, some
 from winnow_mt.workflow.published import PublishedPlan
 from winnow_mt.workflow.recovery import recover, wait_to_start
 from winnow_mt.workflow.scheduling import Scheduler, stop_timers

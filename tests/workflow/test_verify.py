@@ -47,6 +47,12 @@ def test_a_sound_metric_passes_before_it_scores(verifying, standin, scorer_for, 
     shutil.rmtree(folder)
 
 
+def test_nothing_to_verify_is_no_pass(project):
+    project.run("verify", succeeds=False)
+    assert "no system uses Kiwi" in project.last.stderr
+    assert "Traceback" not in project.last.stderr
+
+
 @pytest.mark.parametrize("kind", ["kiwi", "remedy"])
 def test_weights_that_know_nothing_fail_and_nothing_is_scored(verifying, standin, kind):
     project = verifying(kind, standin(kind))

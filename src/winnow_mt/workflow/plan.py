@@ -43,6 +43,14 @@ def exiting_on_error() -> Iterator[None]:
         sys.exit(f"Error: {error}")
 
 
+def some(files: list[str], reason: str) -> list[str]:
+    """The files of a target, which must not pass for done by having none."""
+    with exiting_on_error():
+        if not files:
+            raise WinnowError(f"this target has nothing to make: {reason}")
+    return files
+
+
 class Plan:
     """The files and settings of each job."""
 
