@@ -49,9 +49,7 @@ rule all:
 
 rule tradeoffs:
     input:
-        lambda _: some(
-            selection.tradeoffs(), "it needs a system with metrics, references and no draft"
-        ),
+        lambda _: some(selection.tradeoffs(), "it needs metrics, references and no draft"),
 
 
 rule verify:
