@@ -1,5 +1,10 @@
 # Downloads and installs. They go first, so that a gated model shows before hours of sampling.
 
+from winnow_mt.workflow.downloads import forget_bad_downloads
+
+if workflow.is_main_process:  # a cluster's nodes need not see every cache
+    forget_bad_downloads(plan, corpora)
+
 
 rule download:
     output:
@@ -67,7 +72,7 @@ rule download_corpus:
         "logs/download_corpus/{corpus}.log",
     localrule: True
     params:
-        recipe=lambda w: settings.corpora[w.corpus].recipe,
+        recipe=lambda w: corpora.recipe_arguments(w.corpus),
         recipes=lambda w: settings.corpora[w.corpus].recipes,
         source=lambda w: settings.corpora[w.corpus].source,
         target=lambda w: settings.corpora[w.corpus].target,

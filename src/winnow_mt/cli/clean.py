@@ -28,6 +28,10 @@ def clean(
         ),
     ] = None,
     recipe: Annotated[str | None, Option(help="An mtdata recipe, as wmt24-eng-zho.")] = None,
+    skip: Annotated[
+        list[str] | None,
+        Option(metavar="SET", help="A training set of the recipe to leave out; repeatable."),
+    ] = None,
     columns: Annotated[
         str | None, Option(metavar="A,B", help="Of the source and the target in TSV, from 1.")
     ] = None,
@@ -70,6 +74,9 @@ def clean(
     given = {"metric": metric and metric_name(metric, settings["metrics"]), "encoding": encoding}
     options = {"threshold": threshold, "keep": keep, "lid_model": lid_model and str(lid_model)}
     entry |= {key: value for key, value in (given | options).items() if value is not None}
+    if entry.get("recipe") != recipe:  # the config skips sets of another recipe
+        entry["skip"] = []
+    entry["skip"] = listed(entry.get("skip")) + (skip or [])
     entry |= {"source": source, "target": target, "recipe": recipe}
     entry["files"] = _bitexts(files or [], source, target, columns)
     entry["exclude"] = listed(entry.get("exclude")) + [

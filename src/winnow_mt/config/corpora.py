@@ -82,6 +82,7 @@ class Corpus(Cleaning, Cut):
     files: Annotated[list[Bitext], BeforeValidator(listed)] = []
     recipe: str | None = None
     recipes: Location = WMT24_RECIPES
+    skip: Annotated[list[str], BeforeValidator(listed)] = []
     encoding: Encoding = "utf-8"
     exclude: Annotated[list[Location | TestSet], BeforeValidator(listed)] = []
     lid_model: Location = LID_MODEL
@@ -106,6 +107,8 @@ class Corpus(Cleaning, Cut):
             raise ValueError(f"source and target are both {language(self.source).name}")
         if not (self.files or self.recipe):
             raise ValueError("needs files or a recipe")
+        if self.skip and not self.recipe:
+            raise ValueError("skip names training sets of a recipe, and there is no recipe")
         if self.needs_scores and not self.metric:
             raise ValueError("a threshold or a share to keep needs a metric")
         if self.metric and not self.selection.needs_scores:

@@ -1,22 +1,27 @@
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
-from winnow_mt.corpus.recipes import download_entry, training_entries
-from winnow_mt.datasets import get, is_url
+from winnow_mt.corpus.recipes import download_entry, load_index, read_recipes, training_entries
 from winnow_mt.files import write_text
 from winnow_mt.languages import language
 from winnow_mt.progress import progress
 
 
 def download_corpus(
-    recipe: str, recipes: str, source: str, target: str, cache: Path, output: Path
+    recipe: str,
+    recipes: str,
+    source: str,
+    target: str,
+    cache: Path,
+    output: Path,
+    skip: Sequence[str] = (),
 ) -> None:
     """Download an mtdata recipe's training sets, and write the list of their files."""
-    entries = training_entries(
-        get(recipes) if is_url(recipes) else Path(recipes).read_bytes(), recipe
-    )
     folder, files = cache.absolute() / "corpora", []
     folder.mkdir(parents=True, exist_ok=True)
+    known = read_recipes(recipes)
+    entries = training_entries(known, recipe, skip, index=load_index(folder))
     with progress(f"Downloading {recipe}", len(entries), "sets") as advance:
         for entry in entries:
             files.append(download_entry(entry, (language(source), language(target)), folder))

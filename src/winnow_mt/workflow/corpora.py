@@ -58,6 +58,17 @@ class CorpusPlan:
     def downloads(self, name: str) -> list[str]:
         return [f"resources/corpora/{name}.json"] * bool(self.corpus(name).recipe)
 
+    def recipe_arguments(self, name: str) -> str | list[str]:
+        """What follows `--recipe`.
+
+        Snakemake reruns a job whose command or parameters changed, and then all training. So
+        `skip` has no parameter of its own, and a corpus without it keeps the bare name.
+        """
+        corpus = self.corpus(name)
+        if not corpus.skip:
+            return str(corpus.recipe)
+        return [str(corpus.recipe), "--skip", json.dumps(sorted(set(corpus.skip)))]
+
     def cleaning(self, name: str) -> str:
         settings = self.corpus(name).model_dump(include=set(Cleaning.model_fields))
         return json.dumps(settings | {"checks": sorted(PAIR_CHECKS & set(settings["checks"]))})
