@@ -1,17 +1,20 @@
 """Downloading public test sets by name."""
 
+import hashlib
 import io
 import tarfile
+from functools import partial
 from http.client import HTTPException
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
-from urllib.error import HTTPError
+from typing import Any, NamedTuple
 from urllib.request import Request, urlopen
 
 from winnow_mt.errors import WinnowError, suggest
-from winnow_mt.formats.lines import MAX_BYTES
+from winnow_mt.integrity import find_fault
 from winnow_mt.languages import Language, is_same_language, language
+from winnow_mt.transfer import NotFoundError, get, transfer
 
+# The files of NTREX that are not named by a plain three-letter code.
 NTREX_CODES = {
     "az": "aze-Latn",
     "pt-BR": "por-BR",
@@ -19,6 +22,7 @@ NTREX_CODES = {
     "sr": "srp-Cyrl",
     "sr-Cyrl": "srp-Cyrl",
     "sr-Latn": "srp-Latn",
+    "tg": "tgk-Cyrl",
     "zh": "zho-CN",
     "zh-Hans": "zho-CN",
     "zh-Hant": "zho-TW",
@@ -33,10 +37,6 @@ class Download(NamedTuple):
     documents: bytes | None = None
 
 
-class NotFoundError(WinnowError):
-    pass
-
-
 def is_url(location: str) -> bool:
     return location.startswith(("http://", "https://"))
 
@@ -48,28 +48,13 @@ def require_reachable(url: str) -> None:
         raise WinnowError(f"cannot reach {url}: {error}") from error
 
 
-def get(url: str) -> bytes:
-    try:
-        with urlopen(url, timeout=60) as response:
-            content = response.read(MAX_BYTES + 1)
-            is_incomplete = getattr(response, "length", 0)  # the bytes still due
-    except (OSError, HTTPException) as error:
-        kind = NotFoundError if isinstance(error, HTTPError) and error.code == 404 else WinnowError
-        raise kind(f"cannot download {url}: {error}. Give a local path instead") from error
-    if len(content) > MAX_BYTES:
-        raise WinnowError(f"{url} is larger than the limit of {MAX_BYTES >> 20} MiB")
-    if is_incomplete:
-        raise WinnowError(f"the download of {url} broke off")
-    return content
-
-
 def wmt25(url: str, source: Language, target: Language) -> Download:
     return Download(get(url))
 
 
 def flores200(url: str, source: Language, target: Language) -> Download:
     """The devtest split."""
-    with tarfile.open(fileobj=io.BytesIO(get(url))) as archive:
+    with tarfile.open(fileobj=io.BytesIO(get(url, suffix=".tar.gz"))) as archive:
         members = {PurePosixPath(member.name).name: member for member in archive if member.isfile()}
 
         def side(wanted: Language) -> bytes:
@@ -119,15 +104,56 @@ def sacrebleu_pair(name: str, source: Language, target: Language) -> str:
 def from_sacrebleu(name: str, source: Language, target: Language) -> Download:
     from sacrebleu.dataset import DATASETS
 
+    from winnow_mt.locks import locked
+
     pair = sacrebleu_pair(name, source, target)
     dataset = DATASETS[name]
-    try:
+    folder = Path(dataset._outdir)
+    folder.mkdir(parents=True, exist_ok=True)
+    # sacreBLEU gives up on its own lock after 60 s, and writes its text files without one.
+    with locked(folder / ".winnow.lock"):
+        _prepare_sacrebleu(dataset, pair)
         files = dict(zip(dataset.fieldnames(pair), dataset.get_files(pair), strict=True))
         references = tuple(Path(file).read_bytes() for file in dataset.get_reference_files(pair))
-    except (OSError, SystemExit) as error:  # it exits on a wrong checksum
-        raise WinnowError(f"cannot download {name}: {error}. Give a local path instead") from error
-    labels = [
-        Path(files[key]).read_bytes().splitlines() for key in ("domain", "docid") if key in files
-    ]
-    documents = b"".join(b"\t".join(row) + b"\n" for row in zip(*labels, strict=True))
-    return Download(Path(files["src"]).read_bytes(), references, documents or None)
+        labels = [
+            Path(files[key]).read_bytes().splitlines()
+            for key in ("domain", "docid")
+            if key in files
+        ]
+        documents = b"".join(b"\t".join(row) + b"\n" for row in zip(*labels, strict=True))
+        return Download(Path(files["src"]).read_bytes(), references, documents or None)
+
+
+def _prepare_sacrebleu(dataset: Any, pair: str) -> None:
+    """Put sound files for a pair in sacreBLEU's cache, which trusts any file that it finds."""
+    from sacrebleu.utils import extract_tarball
+
+    folder, raw = Path(dataset._outdir), Path(dataset._rawdir)
+    archives = [raw / dataset._get_tarball_filename(url) for url in dataset.data]
+    checksums = dataset.md5 or [None] * len(archives)
+    for url, archive, md5 in zip(dataset.data, archives, checksums, strict=True):
+        check = partial(_find_checksum_fault, md5=md5)
+        if not archive.exists() or check(archive):
+            for stale in (*folder.glob(".*.complete"), archive):
+                stale.unlink(missing_ok=True)
+            transfer(url, archive, check=check)
+
+    complete = folder / f".{pair}.complete"
+    if not complete.exists():  # an interrupted job may have left any file half-written
+        for archive in archives:
+            extract_tarball(str(archive), str(raw))
+        for text in folder.glob(Path(dataset._get_txt_file_path(pair, "*")).name):
+            text.unlink()
+    complete.unlink(missing_ok=True)  # while sacreBLEU writes the text files that it lacks
+    dataset.get_files(pair)
+    complete.touch()
+
+
+def _find_checksum_fault(path: Path, md5: str | None) -> str | None:
+    if not md5:
+        return find_fault(path)
+    with path.open("rb") as file:
+        found = hashlib.file_digest(file, partial(hashlib.md5, usedforsecurity=False)).hexdigest()
+    if found == md5:
+        return None
+    return find_fault(path) or f"has the MD5 sum {found}, but sacreBLEU expects {md5}"

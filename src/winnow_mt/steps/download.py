@@ -4,20 +4,22 @@ from pathlib import Path
 from winnow_mt import WORKFLOW, datasets
 from winnow_mt.config.schema import TestSet
 from winnow_mt.config.yaml import read_yaml
+from winnow_mt.errors import WinnowError
 from winnow_mt.files import atomic
+from winnow_mt.formats import read_documents
 from winnow_mt.languages import language
+from winnow_mt.transfer import DownloadError, get
 
 
 def download(testset: TestSet, output: Path) -> None:
     """Download a test set, by its URL or its name, into a folder."""
-    name, pair = str(testset.name).lower(), (language(testset.source), language(testset.target))
-    if testset.path:
-        found = datasets.Download(datasets.get(testset.path))
-    elif name in datasets.DOWNLOADS:
-        url = testset.mirror or read_yaml(WORKFLOW / "config/testsets.yaml")[name]
-        found = datasets.DOWNLOADS[name](url, *pair)
-    else:
-        found = datasets.from_sacrebleu(name, *pair)
+    name, label = str(testset.name).lower(), testset.path or testset.name
+    try:
+        found = _contents(testset)
+    except DownloadError as error:
+        raise WinnowError(
+            f"cannot download {testset.name or 'a test set'}: {error}. Give a local path instead"
+        ) from error
 
     shutil.rmtree(output / "references", ignore_errors=True)
     files = {f"references/{number}.txt": text for number, text in enumerate(found.references)}
@@ -27,6 +29,21 @@ def download(testset: TestSet, output: Path) -> None:
     for file, content in files.items():
         with atomic(output / file) as partial:
             partial.write_bytes(content)
+    try:
+        read_documents(downloaded(testset, str(output)))
+    except WinnowError as error:
+        shutil.rmtree(output)
+        raise WinnowError(f"cannot use the download of {label}: {error}") from error
+
+
+def _contents(testset: TestSet) -> datasets.Download:
+    name, pair = str(testset.name).lower(), (language(testset.source), language(testset.target))
+    if testset.path:
+        return datasets.Download(get(testset.path))
+    if name in datasets.DOWNLOADS:
+        url = testset.mirror or read_yaml(WORKFLOW / "config/testsets.yaml")[name]
+        return datasets.DOWNLOADS[name](url, *pair)
+    return datasets.from_sacrebleu(name, *pair)
 
 
 def downloaded(testset: TestSet, folder: str) -> TestSet:
