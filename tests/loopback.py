@@ -41,16 +41,29 @@ def serving_files(files):
     return answering(lambda path, *_: (200, {}, files[path]) if path in files else (404, {}, b""))
 
 
+def completion(content, finish_reason="stop", tokens=1, **message):
+    """A chat completion with one choice."""
+    message["content"] = content
+    choice = {"index": 0, "finish_reason": finish_reason, "message": message}
+    return {"choices": [choice], "usage": {"completion_tokens": tokens}}
+
+
 def chat_server(reply):
-    """`reply` maps a request's JSON and headers to one text, or to a status and a message."""
+    """`reply` maps a request's JSON and headers to a text, a completion, or an error.
+
+    An error is a status with a message, or with all the error's fields.
+    """
 
     def answer(_, headers, body):
         result = reply(json.loads(body), headers)
         if isinstance(result, str):
             choice = {"index": 0, "finish_reason": "stop", "message": {"content": result}}
             status, content = 200, {"choices": [choice]}
+        elif isinstance(result, dict):
+            status, content = 200, result
         else:
-            status, content = result[0], {"error": {"message": result[1]}}
+            status, error = result
+            content = {"error": {"message": error} if isinstance(error, str) else error}
         kinds = {"Content_Type": "application/json", "Retry_After_Ms": 1}
         return status, kinds, json.dumps(content).encode()
 

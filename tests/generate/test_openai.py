@@ -1,3 +1,4 @@
+import json
 import socket
 import subprocess
 import threading
@@ -9,10 +10,12 @@ from urllib.request import urlopen
 import pytest
 
 from checkout import RESOURCES
-from loopback import chat_server
+from loopback import chat_server, completion
+from winnow_mt.config.schema import Generator
 from winnow_mt.environments import build_environment
 from winnow_mt.errors import WinnowError
 from winnow_mt.generate.engine import Request
+from winnow_mt.generate.generators import open_generator
 from winnow_mt.generate.openai import Engine, ServedPrompter
 from winnow_mt.languages import language
 
@@ -25,10 +28,27 @@ def key(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
 
 
-def texts(url, requests, concurrency=2):
-    with closing(Engine(url, "model", None, concurrency)) as engine:
+def samples(url, requests, concurrency=1, engine_args=None):
+    with closing(Engine(url, "model", None, concurrency, engine_args)) as engine:
         results = dict(engine.generate(requests))
-    return [[sample["text"] for sample in results[index]] for index in range(len(requests))]
+    return [results[index] for index in range(len(requests))]
+
+
+def texts(url, requests, **settings):
+    return [[sample["text"] for sample in block] for block in samples(url, requests, **settings)]
+
+
+def reasoning_model(body, _):
+    """The errors of OpenAI's reasoning models. An answer is the request's own fields."""
+    for name in ("top_k", "min_p", "repetition_penalty", "repeat_penalty"):
+        if name in body:
+            return 400, {"message": f"Unknown parameter: '{name}'.", "param": name}
+    for name in ("max_tokens", "n", "top_p"):
+        if name in body:
+            return 400, {"message": f"Unsupported parameter: '{name}' is not...", "param": name}
+    if body.get("temperature", 1) != 1:
+        return 400, {"message": "Unsupported value: 'temperature' does...", "param": "temperature"}
+    return json.dumps({name: body[name] for name in body.keys() - {"model", "messages"}})
 
 
 def test_a_server_that_ignores_n_is_asked_again_with_new_seeds():
@@ -38,10 +58,108 @@ def test_a_server_that_ignores_n_is_asked_again_with_new_seeds():
 
 def test_a_server_that_refuses_n_and_extra_settings_is_asked_without_them():
     def reply(body, _):
-        return (400, "no") if body["n"] > 1 or "top_k" in body else "yes"
+        return (400, "no") if "n" in body or "top_k" in body else "yes"
 
     with chat_server(reply) as url:
         assert texts(url, [REQUEST]) == [["yes"] * 4]
+
+
+def test_a_reasoning_model_is_asked_in_its_dialect_which_is_then_kept():
+    asked = []
+
+    def reply(body, headers):
+        asked.append(reasoning_model(body, headers))
+        return asked[-1]
+
+    with chat_server(reply) as url:
+        first, second = texts(url, [REQUEST, REQUEST])
+    expected = [{"max_completion_tokens": 20, "temperature": 1, "seed": s} for s in range(10, 14)]
+    assert list(map(json.loads, first)) == expected
+    assert asked[-7:] == first[1:] + second
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "neutral"), [("temperature", 0, 1), ("top_p", 0.95, 1), ("top_k", 40, 0)]
+)
+def test_a_refused_sampling_setting_is_an_error_that_says_what_to_set(name, value, neutral):
+    request = REQUEST._replace(count=1, **{name: value})
+    with chat_server(reasoning_model) as url:
+        with pytest.raises(WinnowError, match=f"engine_args: {{{name}: {neutral}}}"):
+            texts(url, [request])
+        [[fields]] = texts(url, [request], engine_args={name: neutral})
+    assert json.loads(fields).get(name, neutral) == neutral
+
+
+def test_only_the_extension_that_is_refused_is_left_out():
+    def reply(body, _):
+        if "repeat_penalty" in body:
+            return 422, "Extra inputs are not permitted: repeat_penalty"
+        return f"{body['top_k']} {body['min_p']} {body.get('n', 1)}"
+
+    with chat_server(reply) as url:
+        assert texts(url, [REQUEST._replace(top_k=5)], engine_args={"min_p": 0.1}) == [
+            ["5 0.1 1", "5 0.1 3", "5 0.1 2", "5 0.1 1"]
+        ]
+
+
+def test_an_error_about_one_request_loosens_no_setting():
+    """This server would take the long request without its limit, or without its penalties."""
+
+    def reply(body, _):
+        if body.get("max_tokens", 0) > 100 and "min_p" in body:
+            return 400, "'max_tokens' or 'max_completion_tokens' is too large"
+        return "fine"
+
+    with chat_server(reply) as url, pytest.raises(WinnowError, match="too large"):
+        texts(url, [REQUEST, REQUEST._replace(max_tokens=200)])
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_truncated"),
+    [
+        (completion("Ja"), False),
+        (completion("Ja", "eos_token"), False),
+        (completion("Ja", None), False),
+        (completion("Ja", tokens=20), False),
+        (completion("Ja", tokens=21), True),
+        (completion("Ja", "length"), True),
+        (completion("Ja", "content_filter"), True),
+        (completion("Ja", "abort"), True),
+        (completion(None, "tool_calls"), True),
+        (completion(None, refusal="I cannot help."), True),
+        ({"choices": [{"index": 0, "finish_reason": "content_filter"}]}, True),
+        ((400, {"message": "The response was filtered", "code": "content_filter"}), True),
+        ((400, "Could not finish the message because max_tokens was reached."), True),
+    ],
+)
+def test_only_an_answer_that_ends_normally_within_the_limit_is_whole(reply, is_truncated):
+    with chat_server(lambda *_: reply) as url:
+        [block] = samples(url, [REQUEST])
+    assert [sample["truncated"] for sample in block] == [is_truncated] * 4
+
+
+def test_the_tokens_of_a_reply_are_shared_among_its_choices():
+    def reply(body, _):
+        count = body.get("n", 1)
+        answer = completion("Ja", tokens=10 * count)
+        return answer | {"choices": answer["choices"] * count}
+
+    with chat_server(reply) as url:
+        assert samples(url, [REQUEST]) == [[{"text": "Ja", "tokens": 10, "truncated": False}] * 4]
+
+
+def test_engine_args_cannot_replace_what_winnow_sets():
+    served = {"engine": "openai", "url": "http://localhost/v1", "model": "m", "prompt": "$source"}
+    with pytest.raises(ValueError, match="cannot hold seed"):
+        Generator(**served, engine_args={"seed": 1})
+
+
+def test_samples_stored_by_release_0_3_1_keep_their_place(tmp_path):
+    served = Generator(engine="openai", url="http://localhost/v1", model="m", prompt="$source")
+    languages = language("en"), language("de")
+    with open_generator("Sampling", served, languages, tmp_path, None, None, 1) as generation:
+        assert generation.store.folder.name == "11e3778256c661fb9647cb5171e6e4fc"
+    assert REQUEST.key == "59b0d7cf6f2dac606477943f6b561954"
 
 
 def test_passing_failures_are_retried():

@@ -26,6 +26,8 @@ MAX_POOL = 10_000  # consensus takes memory for their square
 MAX_SHARDS = 1000
 MAX_SHARD = 5_000_000  # candidates, which some steps hold together
 SUFFIXES = {".jsonl": "wmt25", ".xml": "xml"}
+# The fields of a request to a server that `engine_args` may not replace.
+REQUEST_FIELDS = ("model", "messages", "n", "seed", "stream", "max_tokens", "max_completion_tokens")
 # UvA-MT publishes no prompt for post-editing: this one is Winnow's.
 EDIT_PROMPT = (
     "Post-edit the following translation from $source_language into $target_language.\n"
@@ -107,6 +109,7 @@ class Generator(Section):
     prompt: Prompt
     edit_prompt: EditPrompt = EDIT_PROMPT
     system_prompt: str | None = None
+    add_bos: bool = False
     by_sentence: bool = False
     resplit: bool = True
     samples: int = Field(16, ge=0, le=MAX_SAMPLES)
@@ -142,8 +145,13 @@ class Generator(Section):
             raise ValueError("only the ctranslate2 engine has the precision int8, and nmt with it")
         if self.beam > 1 and self.engine in ("vllm", "openai"):
             raise ValueError(f"the {self.engine} engine has no beam search: set beam to 1")
-        if self.engine != "vllm" and (self.tensor_parallel > 1 or self.engine_args):
-            raise ValueError("only the vllm engine takes tensor_parallel and engine_args")
+        if self.engine != "vllm" and self.tensor_parallel > 1:
+            raise ValueError("only the vllm engine takes tensor_parallel")
+        if self.engine not in ("vllm", "openai") and self.engine_args:
+            raise ValueError("only the vllm and openai engines take engine_args")
+        for name in self.engine_args:
+            if self.engine == "openai" and name in REQUEST_FIELDS:
+                raise ValueError(f"engine_args cannot hold {name}, which Winnow sets in a request")
         if (self.engine == "openai") != (self.url is not None):
             raise ValueError("the openai engine needs a url, and no other takes one")
         return self

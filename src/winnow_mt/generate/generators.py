@@ -38,8 +38,14 @@ def open_generator(
     if generator.url:
         prompter = openai.ServedPrompter(*texts)
         identity |= generator.model_dump(include={"url", "model", "revision"})
-        server = generator.url, generator.model, generator.key_variable, generator.concurrency
-        start = partial(openai.Engine, *server)
+        start = partial(
+            openai.Engine,
+            url=generator.url,
+            model=generator.model,
+            key_variable=generator.key_variable,
+            concurrency=generator.concurrency,
+            engine_args=generator.engine_args,
+        )
     elif snapshot is None:
         raise WinnowError(f"{generator.model} is needed: give the output of the fetch step")
     else:
@@ -48,7 +54,7 @@ def open_generator(
         if generator.engine == "nmt":
             prompter = local = NmtPrompter(folder, *languages, generator.max_tokens)
         else:
-            prompter = local = LocalPrompter(folder, *texts)
+            prompter = local = LocalPrompter(folder, *texts, add_bos=generator.add_bos)
         identity |= snapshot.identity
         setup = Setup(
             folder=Path(snapshot.converted or snapshot.folder),

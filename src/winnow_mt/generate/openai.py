@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 from urllib.parse import urlsplit
 
 from winnow_mt.errors import WinnowError
+from winnow_mt.generate.dialect import Dialect, Rejection
 from winnow_mt.generate.engine import Prompt, Request, Result
 from winnow_mt.generate.prompts import Prompter, Sample
 from winnow_mt.languages import Language
@@ -21,8 +22,11 @@ DEFAULT_KEY, DEFAULT_KEY_HOSTS = (
 )
 BYTES_PER_TOKEN = 3  # the server's tokenizer is unknown; this is on the safe side
 BREAK = "\u200b"  # a zero-width space, which keeps a marker from being a control token
-# Whether to switch off the model's sampling defaults, and whether to ask for many choices.
-DIALECTS = [(True, True), (True, False), (False, True), (False, False)]
+# The finish reasons of a whole answer: OpenAI's, those of other servers, and none at all.
+NORMAL_ENDS = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", None)
+# Errors that stand for an answer: a content filter blocked the prompt, or thinking hit the limit.
+FILTER_CODES = ("content_filter", "invalid_prompt")
+OUT_OF_TOKENS = "Could not finish the message because max_tokens"
 
 
 class ServedPrompter(Prompter):
@@ -51,15 +55,29 @@ class ServedPrompter(Prompter):
         return len(source.encode()) // BYTES_PER_TOKEN
 
 
+def _is_whole(choice: Any) -> bool:
+    """Whether a choice is an answer that the model ended itself, and no refusal."""
+    if choice.finish_reason not in NORMAL_ENDS or choice.message is None:
+        return False
+    return not choice.message.refusal
+
+
 class Engine:
-    def __init__(self, url: str, model: str, key_variable: str | None, concurrency: int) -> None:
+    def __init__(
+        self,
+        url: str,
+        model: str,
+        key_variable: str | None,
+        concurrency: int,
+        engine_args: Mapping[str, Any] | None = None,
+    ) -> None:
         from openai import OpenAI
 
         if key_variable and key_variable not in os.environ:
             raise WinnowError(f"{key_variable}, which should hold the key for {url}, is not set")
         is_trusted = key_variable or urlsplit(url).hostname in DEFAULT_KEY_HOSTS
         self.key = os.environ.get(key_variable or DEFAULT_KEY, "").strip() if is_trusted else ""
-        self.url, self.model, self.dialect = url, model, 0
+        self.url, self.model, self.dialect = url, model, Dialect(engine_args or {})
         self.client = OpenAI(base_url=url, api_key=self.key or "none", max_retries=RETRIES)
         self.pool = ThreadPoolExecutor(concurrency)
 
@@ -71,47 +89,49 @@ class Engine:
     def _run(self, index: int, request: Request) -> Result:
         samples: list[Sample] = []
         while len(samples) < request.count:  # a server may ignore `n`
-            reply = self._ask(request, len(samples))
-            if not reply.choices:
-                raise WinnowError(f"{self.url} answered without a completion")
-            tokens = reply.usage.completion_tokens // len(reply.choices) if reply.usage else 0
-            samples += [
-                Sample(
-                    text=c.message.content or "",
-                    tokens=tokens,
-                    truncated=c.finish_reason == "length",
-                )
-                for c in reply.choices
-            ]
+            samples += self._ask(request, done=len(samples))
         return index, samples[: request.count]
 
-    def _ask(self, request: Request, done: int) -> Any:
+    def _ask(self, request: Request, done: int) -> list[Sample]:
+        """At least one more sample, from the first form of the request that the server takes."""
         from openai import APIError, BadRequestError, UnprocessableEntityError
 
-        # vLLM and llama.cpp fill what a request omits from their own defaults.
-        neutral = {"top_k": request.top_k, "min_p": 0, "repetition_penalty": 1, "repeat_penalty": 1}
-        for dialect in range(self.dialect, len(DIALECTS)):
-            is_neutral, is_many = DIALECTS[dialect]
+        refused: set[str] | None = set(self.dialect.refused)
+        while refused is not None:
+            body = self.dialect.body(request, done, refused)
             try:
                 reply = self.client.chat.completions.create(
-                    model=self.model,
-                    messages=request.prompt,
-                    n=request.count - done if is_many else 1,
-                    seed=request.seed + done,
-                    temperature=request.temperature,
-                    top_p=request.top_p,
-                    max_tokens=request.max_tokens,
-                    extra_body=neutral if is_neutral else None,
+                    model=self.model, messages=request.prompt, extra_body=body
                 )
             except APIError as error:
                 problem = str(error).replace(self.key, "***") if self.key else str(error)
                 if not isinstance(error, BadRequestError | UnprocessableEntityError):
                     break
+                if error.code in FILTER_CODES or OUT_OF_TOKENS in problem:
+                    return [Sample(text="", tokens=0, truncated=True)] * (request.count - done)
+                rejection = Rejection(message=str(error), parameter=error.param)
+                problem += rejection.advice(body)
+                refused = self.dialect.revised(refused, body, rejection)
             else:
-                self.dialect = dialect
-                return reply
+                self.dialect.learn(refused, body, is_llama_cpp=hasattr(reply, "timings"))
+                return self._samples(reply, request.max_tokens)
         # Raised out here, so that no traceback holds the server's words, which may quote the key.
         raise WinnowError(f"{self.url} failed: {problem}")
+
+    def _samples(self, reply: Any, max_tokens: int) -> list[Sample]:
+        if not (choices := reply.choices):
+            raise WinnowError(f"{self.url} answered without a completion")
+        total = (reply.usage and reply.usage.completion_tokens) or 0
+        tokens = total // len(choices)
+        return [
+            Sample(
+                text=(choice.message and choice.message.content) or "",
+                tokens=tokens,
+                # An answer over the limit is from a server that ignored it.
+                truncated=tokens > max_tokens or not _is_whole(choice),
+            )
+            for choice in choices
+        ]
 
     def close(self) -> None:
         self.pool.shutdown(wait=False, cancel_futures=True)

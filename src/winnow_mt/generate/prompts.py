@@ -28,6 +28,7 @@ class Prompter(ABC):
     """The text side of a generator."""
 
     is_seq2seq = False
+    opens_thought = False  # whether the prompt ends with <think>
     max_tokens: int
     source_budget: int  # the longest source, in tokens
 
@@ -81,6 +82,7 @@ class LocalPrompter(Prompter):
         source: Language,
         target: Language,
         max_tokens: int,
+        add_bos: bool = False,
     ) -> None:
         super().__init__(template, system_prompt, source, target)
         config = _read_json(folder / "config.json")
@@ -91,6 +93,10 @@ class LocalPrompter(Prompter):
         self.is_chat = not self.is_seq2seq and self.tokenizer.has_chat_template
         if system_prompt is not None and not self.is_chat:
             raise WinnowError(f"{folder} has no chat template, so it takes no system_prompt")
+        self.add_bos = add_bos
+        if self.is_chat:
+            empty_chat = self.tokenizer.chat(*self.system, ("user", ""))
+            self.opens_thought = empty_chat.rstrip().endswith("<think>")
         endings = self._endings(folder, config)
         self.stop_ids, self.end_id = sorted(set(endings)), endings[-1]
 
@@ -130,10 +136,14 @@ class LocalPrompter(Prompter):
         return self.tokenizer.unknown(source)
 
     def frame(self, message: str) -> Prompt:
+        opening = self.tokenizer.opening
         if self.is_chat:
-            return self.tokenizer.encode([self.tokenizer.chat(*self.system, ("user", message))])[0]
+            [ids] = self.tokenizer.encode([self.tokenizer.chat(*self.system, ("user", message))])
+            if self.add_bos and ids[: len(opening)] != opening:
+                return opening + ids
+            return ids
         closing = self.tokenizer.closing if self.is_seq2seq else []
-        return self.tokenizer.opening + self.tokenizer.encode([message])[0] + closing
+        return opening + self.tokenizer.encode([message])[0] + closing
 
     def output_limit(self, prompt: Prompt) -> int:
         return min(self.max_tokens, self.window - (0 if self.is_seq2seq else len(prompt)))
