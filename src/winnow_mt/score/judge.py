@@ -2,20 +2,24 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from string import Template
 
 from winnow_mt.errors import WinnowError
 from winnow_mt.generate.engine import Prompt, Request
 from winnow_mt.generate.generation import Generation
+from winnow_mt.generate.prompts import LocalPrompter, Sample
 from winnow_mt.score import Pair
 
 MAX_LENGTH = 8192  # of a prompt with its answer, in tokens
-ERROR_TOKENS, SCORE_TOKENS = 512, 24
+ANSWER_TOKENS = {"errors": 512, "score": 24}  # the first limit of each step
+THINKING_TOKENS = 4096  # the least that a judge gets once it is seen to think
 TEMPERATURES = [step / 10 for step in range(11)]  # each answer without a score raises it
 MAX_UNSCORED = 0.1
 NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 OUT_OF_100 = re.compile(r"\s*(?:/|out of)\s*100\b")
 TAG = re.compile(r"<(?=/?(?:source|translation|errors)>)")
+END_OF_THOUGHT = re.compile(r"^</think>", re.MULTILINE)  # within a line, it may be a quotation
 
 
 def parse_score(answer: str) -> float | None:
@@ -24,43 +28,123 @@ def parse_score(answer: str) -> float | None:
     return numbers[0] if len(numbers) == 1 and 0 <= numbers[0] <= 100 else None
 
 
-def judge(
-    generation: Generation, prompts: Mapping[str, str], pairs: Sequence[Pair]
-) -> dict[Pair, float | None]:
-    """None stands for a pair that the judge would not score."""
-    prompter = generation.prompter
+@dataclass(frozen=True)
+class Answer:
+    """What the judge said, without its thinking."""
 
-    def prompt(step: str, pair: Pair, errors: str = "") -> Prompt:
+    text: str
+    is_cut: bool
+    has_thought: bool
+
+    @property
+    def is_cut_thinking(self) -> bool:
+        return self.is_cut and self.has_thought
+
+    @property
+    def score(self) -> float | None:
+        return None if self.is_cut else parse_score(self.text)
+
+
+def read_answer(sample: Sample, opens_thought: bool = False) -> Answer:
+    """Take the thinking out of a sample. With `opens_thought`, the prompt held its <think>."""
+    text, is_cut = sample["text"].strip(), sample["truncated"]
+    if end := END_OF_THOUGHT.search(text):
+        return Answer(text[end.end() :].strip(), is_cut, has_thought=True)
+    if opens_thought or text.startswith("<think>"):
+        return Answer(text.partition("</think>")[2].strip(), is_cut, has_thought=True)
+    # Where a server keeps the thinking apart, an answer that was cut during it is empty.
+    return Answer(text, is_cut, has_thought=is_cut and not text)
+
+
+@dataclass
+class Steps:
+    """The judge's two steps. `limits` has the tokens for pairs that need more than at first."""
+
+    generation: Generation
+    prompts: Mapping[str, str]
+    limits: Mapping[Pair, int]
+
+    def review(self, pairs: Sequence[Pair]) -> dict[Pair, Answer]:
+        """The list of each pair's errors."""
+        return self._ask("errors", {pair: self._prompt("errors", pair) for pair in pairs})
+
+    def rate(self, reviews: Mapping[Pair, Answer]) -> dict[Pair, Answer]:
+        """The first answer that holds a pair's score, or else its last."""
+        questions = {
+            pair: self._prompt("score", pair, errors=review.text)
+            for pair, review in reviews.items()
+        }
+        ratings: dict[Pair, Answer] = {}
+        for attempt in range(len(TEMPERATURES)):
+            ratings |= self._ask("score", questions, attempt)
+            questions = {
+                pair: question
+                for pair, question in questions.items()
+                if ratings[pair].score is None and not ratings[pair].is_cut_thinking
+            }
+        return ratings
+
+    def _prompt(self, step: str, pair: Pair, errors: str = "") -> Prompt:
         # A text must not be able to close the tag that it stands in.
         source, translation, errors = (
             TAG.sub("&lt;", text) for text in (pair.source, pair.candidate, errors)
         )
-        return prompter.prompt(
-            source, Template(prompts[step]), translation=translation, errors=errors
+        return self.generation.prompter.prompt(
+            source, Template(self.prompts[step]), translation=translation, errors=errors
         )
 
-    def request(prompt: Prompt, tokens: int, attempt: int = 0) -> Request:
-        tokens = min(tokens, prompter.max_tokens)
+    def _ask(
+        self, step: str, questions: Mapping[Pair, Prompt], attempt: int = 0
+    ) -> dict[Pair, Answer]:
+        requests = [
+            Request(prompt, 1, self._limit(step, pair, prompt), TEMPERATURES[attempt], seed=attempt)
+            for pair, prompt in questions.items()
+        ]
+        return {
+            pair: read_answer(sample, self.generation.prompter.opens_thought)
+            for pair, [sample] in zip(questions, self.generation.run(requests), strict=True)
+        }
+
+    def _limit(self, step: str, pair: Pair, prompt: Prompt) -> int:
+        prompter = self.generation.prompter
+        tokens = min(ANSWER_TOKENS[step], prompter.max_tokens)
         if prompter.output_limit(prompt) < tokens or len(prompt) + tokens > MAX_LENGTH:
             raise WinnowError(f"a paragraph of {len(prompt)} tokens is too long for the judge")
-        return Request(prompt, 1, tokens, TEMPERATURES[attempt], seed=attempt)
+        if pair not in self.limits:
+            return tokens
+        if isinstance(prompter, LocalPrompter):
+            return min(self.limits[pair], min(prompter.window, MAX_LENGTH) - len(prompt))
+        return self.limits[pair]
 
+
+def judge(
+    generation: Generation, prompts: Mapping[str, str], pairs: Sequence[Pair]
+) -> dict[Pair, float | None]:
+    """The score of each pair. None stands for a pair that the judge would not score."""
     scores: dict[Pair, float | None] = {pair: None if pair.candidate else 0.0 for pair in pairs}
-    pending = [pair for pair, score in scores.items() if score is None]
-    reviews = generation.run([request(prompt("errors", pair), ERROR_TOKENS) for pair in pending])
-    questions = {
-        pair: prompt("score", pair, review["text"].strip())
-        for pair, [review] in zip(pending, reviews, strict=True)
+    # Short limits come first: they suit a judge that does not think, and stop one that rambles.
+    steps = Steps(generation, prompts, limits={})
+    reviews = steps.review([pair for pair in scores if pair.candidate])
+    ratings = steps.rate({pair: r for pair, r in reviews.items() if not r.is_cut_thinking})
+
+    max_tokens = generation.prompter.max_tokens
+    limits = {
+        pair: max(max_tokens, THINKING_TOKENS) if answer.has_thought else max_tokens
+        for pair, answer in (reviews | ratings).items()
+        if answer.is_cut
     }
-    for attempt in range(len(TEMPERATURES)):
-        answers = generation.run(
-            [request(questions[pair], SCORE_TOKENS, attempt) for pair in pending]
-        )
-        for pair, [answer] in zip(pending, answers, strict=True):
-            scores[pair] = None if answer["truncated"] else parse_score(answer["text"])
-        pending = [pair for pair in pending if scores[pair] is None]
-    if len(pending) > MAX_UNSCORED * len(scores):
-        raise WinnowError(
-            f"the judge gave no score to {len(pending)} of {len(scores)} translations"
-        )
+    steps = Steps(generation, prompts, limits)
+    reviews |= steps.review([pair for pair in limits if reviews[pair].is_cut])
+    ratings |= steps.rate({pair: reviews[pair] for pair in limits if not reviews[pair].is_cut})
+
+    scores |= {pair: rating.score for pair, rating in ratings.items()}
+    unscored = [pair for pair, score in scores.items() if score is None]
+    if len(unscored) > MAX_UNSCORED * len(scores):
+        message = f"the judge gave no score to {len(unscored)} of {len(scores)} translations"
+        if cut := [limits[pair] for pair in unscored if pair in limits]:
+            message += (
+                f"; answers about {len(cut)} were cut short or refused. If it thinks, switch "
+                f"that off, or raise its generator's max_tokens above {max(cut)}"
+            )
+        raise WinnowError(message)
     return scores
