@@ -78,6 +78,7 @@ generators:
       pairs: [[en, zh]]
       prompt: "Translate the following text from $source_language into $target_language.\n\
         $source_language: $source\n$target_language:"
+      add_bos: true  # tower-eval's prompts start with <s>, which the chat template leaves out
       samples: 0
       greedy: true
       max_tokens: 1024
