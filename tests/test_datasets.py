@@ -182,3 +182,12 @@ def test_wmt25_gives_one_pair_of_its_mixed_file(tmp_path):
     with serving_files({"/all.jsonl": content}) as url:
         found = fetched(tmp_path, name="wmt25", mirror=f"{url}/all.jsonl")
     assert [row[:3] for row in found] == [("a", ["x"], [["X"]]), ("c", ["z"], [])]
+
+
+def test_results_that_rest_on_a_downloaded_web_page_are_made_again(project):
+    paragraphs = "results/_shared/text/paragraphs.parquet"
+    with serving(200, b"Some text.\n") as url:
+        project.config["testsets"]["text"]["path"] = url
+        project.run(paragraphs)
+    (project.folder / "resources/testsets/text/source").write_bytes(PAGE)  # as 0.3.1 could
+    assert project.run(paragraphs, "-n") == {"download": 1, "segment": 1}

@@ -1,25 +1,40 @@
-"""Noticing that an earlier run left a bad download, which Snakemake would take as done."""
+"""Noticing that an earlier run left a bad download, which Snakemake would take as done.
+
+Even a dry run looks, so only the start of each file is read.
+"""
 
 import json
-import shutil
 from pathlib import Path
 
+from winnow_mt.files import write_text
 from winnow_mt.integrity import find_fasttext_fault, is_web_page
 from winnow_mt.workflow.corpora import CorpusPlan
 from winnow_mt.workflow.plan import DOWNLOADS, Plan
 
+REJECTED = "resources/rejected/"
 
-def forget_bad_downloads(plan: Plan, corpora: CorpusPlan) -> None:
-    """Remove the outputs that stand for a bad or missing file, so that their jobs run if needed.
 
-    Even a dry run does this, so only the start of each file is read.
+def reject_bad_testsets(plan: Plan) -> None:
+    """Write a note for each downloaded test set that holds a web page.
+
+    A page can be read as text, so results may rest on it, and removing it would not renew them.
+    The note is a newer input of the download, which does.
     """
     for name, testset in plan.config.all_testsets.items():
-        folder = Path(plan.locate(DOWNLOADS + name))
-        files = [path for path in folder.rglob("*") if path.is_file()]
+        files = [path for path in Path(plan.locate(DOWNLOADS + name)).rglob("*") if path.is_file()]
         if testset.is_remote and any(map(is_web_page, files)):
-            shutil.rmtree(folder)
+            write_text(Path(plan.locate(REJECTED + name)), "An earlier download was a web page.\n")
 
+
+def rejections(plan: Plan, name: str) -> list[str]:
+    """The note about a test set's earlier download, if there is one."""
+    if Path(plan.locate(REJECTED + name)).exists():
+        return [REJECTED + name]
+    return []
+
+
+def forget_bad_downloads(plan: Plan, corpora: CorpusPlan) -> None:
+    """Remove the outputs that name a bad or missing file, so that their jobs run if needed."""
     for name in plan.config.corpora:
         for listing in _existing(plan, corpora.downloads(name)):
             bitexts = json.loads(listing.read_bytes())
