@@ -1,17 +1,23 @@
 """Fine-tunes a causal language model on tokenised examples. Its argument is the job, as JSON."""
 
 import json
+import os
+import shutil
 import sys
+import traceback
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate import init_empty_weights  # type: ignore[import-untyped]
+from accelerate.utils import broadcast_object_list  # type: ignore[import-untyped]
 from datasets import Dataset
 from peft import LoraConfig
 from transformers import (
     AttentionInterface,
     AttentionMaskInterface,
+    AutoConfig,
     AutoModelForCausalLM,
     AutoTokenizer,
     TrainerCallback,
@@ -24,7 +30,7 @@ from channel import exit_with_parent
 
 
 class Recorder(TrainerCallback):  # type: ignore[misc]
-    """Prints the learning curve, and marks a checkpoint once every process has written its part."""
+    """Prints the learning curve, and lets each complete checkpoint replace the earlier ones."""
 
     def on_evaluate(self, args: Any, state: Any, control: Any, **more: Any) -> None:
         if state.is_world_process_zero:
@@ -35,7 +41,32 @@ class Recorder(TrainerCallback):  # type: ignore[misc]
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         args.distributed_state.wait_for_everyone()
-        Path(args.output_dir, f"checkpoint-{state.global_step}", "complete").touch()
+        if not state.is_world_process_zero:
+            return
+        newest = Path(args.output_dir, f"checkpoint-{state.global_step}")
+        mark_complete(newest)
+        if args.save_total_limit is None:  # otherwise the trainer deletes them
+            for folder in Path(args.output_dir).glob("checkpoint-*"):
+                if folder != newest and str(folder) != state.best_model_checkpoint:
+                    (folder / "complete").unlink(missing_ok=True)
+                    shutil.rmtree(folder, ignore_errors=True)
+
+
+def mark_complete(checkpoint: Path) -> None:
+    """Flush its files first, or a crash of the machine could ruin the only checkpoint."""
+    for path in checkpoint.rglob("*"):
+        if path.is_file():
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
+    (checkpoint / "complete").touch()
+
+
+class Trainer(SFTTrainer):  # type: ignore[misc]
+    """Writes a checkpoint's weights once: FSDP resumes from a file of its own, not the hub's."""
+
+    def save_model(self, *arguments: Any, **options: Any) -> None:
+        if not self.is_fsdp_enabled or self.args.save_only_model:
+            super().save_model(*arguments, **options)
 
 
 def attend_by_example(
@@ -67,18 +98,52 @@ def require_separate_examples(model: Any) -> None:
         raise ValueError(f"{model.config.model_type} models would attend across examples")
 
 
+def load_checked(base: str, dtype: torch.dtype) -> Any:
+    """The base model in main memory, unless it lacks weights or cannot keep examples apart."""
+    model, report = AutoModelForCausalLM.from_pretrained(
+        base, dtype=dtype, attn_implementation="by_example", output_loading_info=True
+    )
+    if missing := sorted(report["missing_keys"]):
+        raise ValueError(f"{base} lacks {len(missing)} weights, such as {missing[0]}")
+    require_separate_examples(model)
+    return model
+
+
+def load_replica(base: str, dtype: torch.dtype, options: Any) -> Any:
+    """The base model for a process other than the first, with no weights in main memory."""
+    settings = {"dtype": dtype, "attn_implementation": "by_example"}
+    sharding = options.fsdp_plugin_args or {}
+    if not sharding.get("cpu_ram_efficient_loading"):
+        return AutoModelForCausalLM.from_pretrained(base, device_map=options.device, **settings)
+    # FSDP sends the first process's weights, yet from_pretrained would read them here too. It
+    # does not send buffers such as the rotary frequencies, so those must be real.
+    with init_empty_weights(include_buffers=False):
+        model = AutoModelForCausalLM.from_config(AutoConfig.from_pretrained(base), **settings)
+    model.tie_weights()
+    return model
+
+
+def load_model(base: str, dtype: torch.dtype, options: Any) -> Any:
+    """All processes report a faulty base model, or the last error would be a lost connection."""
+    model, fault = None, None
+    if options.process_index == 0:
+        try:
+            model = load_checked(base, dtype)
+        except Exception as error:
+            traceback.print_exc()
+            fault = str(error) or type(error).__name__
+    [fault] = broadcast_object_list([fault])
+    if fault:
+        raise ValueError(fault)
+    return model if options.process_index == 0 else load_replica(base, dtype, options)
+
+
 def build_trainer(job: dict[str, Any], run: Path) -> Any:
-    options = SFTConfig(output_dir=str(run), **job["arguments"])  # first: it sets up FSDP's loading
+    options = SFTConfig(output_dir=str(run), **job["arguments"])
     torch.manual_seed(options.seed)  # for LoRA's initial weights
     # Updates of 2e-5 would vanish in bfloat16 weights, so only frozen ones may be that.
     dtype = torch.bfloat16 if job["lora"] and options.bf16 else torch.float32
-    model, report = AutoModelForCausalLM.from_pretrained(
-        job["base"], dtype=dtype, attn_implementation="by_example", output_loading_info=True
-    )
-    if missing := sorted(report["missing_keys"]):
-        raise ValueError(f"{job['base']} lacks {len(missing)} weights, such as {missing[0]}")
-    if options.process_index == 0:
-        require_separate_examples(model)
+    model = load_model(job["base"], dtype, options)
     adapter = job["lora"] and LoraConfig(
         r=job["lora"],
         lora_alpha=2 * job["lora"],
@@ -89,7 +154,7 @@ def build_trainer(job: dict[str, Any], run: Path) -> Any:
         Dataset.from_parquet(f"{job['examples']}/{split}.parquet", cache_dir=str(run / "datasets"))
         for split in ("train", "valid")
     )
-    return SFTTrainer(
+    return Trainer(
         model,
         options,
         train_dataset=train,
@@ -113,8 +178,14 @@ def main(job: dict[str, Any]) -> None:
     if trainer.is_world_process_zero():
         model = trainer.model.merge_and_unload() if job["lora"] else trainer.model
         dtype = torch.bfloat16 if trainer.args.bf16 else torch.float32
-        weights = {key: value.to(dtype) for key, value in (weights or model.state_dict()).items()}
-        trainer.accelerator.unwrap_model(model).save_pretrained(run / "model", state_dict=weights)
+        model = trainer.accelerator.unwrap_model(model)
+        # Gathering or converting a tied weight makes a copy, which would be saved too.
+        weights = {
+            key: value.to(dtype)
+            for key, value in (weights or model.state_dict()).items()
+            if key not in model.all_tied_weights_keys
+        }
+        model.save_pretrained(run / "model", state_dict=weights)
     trainer.accelerator.end_training()
 
 

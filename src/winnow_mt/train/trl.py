@@ -51,7 +51,6 @@ def arguments(
         "eval_steps": settings["save_every"],
         "logging_steps": settings["save_every"],
         "save_steps": settings["save_every"],
-        "save_total_limit": 2,  # the newest may be incomplete
         "disable_tqdm": True,
         "report_to": "none",
     }
@@ -65,11 +64,10 @@ def arguments(
 
 def train(run: Run, python: Path, job: Mapping[str, Any], processes: int, threads: int) -> None:
     """Leave the model in the run's folder, starting from its last checkpoint if any."""
-    launcher = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
-    command: list[object] = [
-        python,
-        *[*launcher, f"--nproc-per-node={processes}"] * (processes > 1),
-    ]
+    command: list[object] = [python]
+    if processes > 1:
+        command += ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+        command += [f"--nproc-per-node={processes}"]
     command += [WORKFLOW / "workers/trl_train.py", json.dumps({**job, "run": str(run.folder)})]
     variables = {"OMP_NUM_THREADS": str(max(1, threads // processes)), "HF_HUB_OFFLINE": "1"}
     variables |= KEEP_FREED_MEMORY
