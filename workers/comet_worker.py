@@ -1,5 +1,6 @@
 """Scores with unbabel-comet. Each request is a list of {src, mt, ref} rows."""
 
+import os
 import pickle
 from collections.abc import Iterator
 from typing import Any
@@ -43,6 +44,8 @@ def work(settings: dict[str, Any], messages: Iterator[Any], send: Send) -> None:
     # Where it sees Apple's GPU, even unused, COMET asks for forked data loaders, which torch
     # refuses with num_workers=0.
     torch.backends.mps.is_available = lambda: False  # type: ignore[assignment]
+    if os.environ.get("WINNOW_DEVICE") == "cuda" and not torch.cuda.is_available():
+        raise RuntimeError("this job was given a GPU, but the comet environment cannot use it")
     model = load_model(settings["checkpoint"])
     batch_size = 16 if torch.cuda.is_available() else 4
     for rows in messages:

@@ -11,7 +11,7 @@ from winnow_mt.config.presets import load_metric
 from winnow_mt.config.schema import FLAWS, MAX_POOL, MAX_SHARD
 from winnow_mt.config.single import NAME, Changes, default_preset, single_system
 from winnow_mt.config.yaml import read_yaml
-from winnow_mt.environments import build_environment
+from winnow_mt.environments import build_environment, runnable
 from winnow_mt.errors import WinnowError
 from winnow_mt.fetching import ModelSource, fetch_snapshot
 from winnow_mt.formats.document import tidy
@@ -63,6 +63,9 @@ class Winnow:
     def translate(self, paragraphs: Iterable[str]) -> list[str]:
         """The best translation of each paragraph, as `winnow translate` chooses it."""
         table, size = _paragraphs(paragraphs)
+        with shown(self._progress):
+            for name in self._system.metrics:  # a missing or damaged model shows before sampling
+                self._scoring(name)
         return self._best(self._sample(table), size)
 
     def sample(self, paragraphs: Iterable[str]) -> list[list[str]]:
@@ -129,7 +132,9 @@ class Winnow:
                 self._unload()
             environment = generator.needed_environment(bool(visible_gpus()))
             with shown(self._progress):
-                python = build_environment(environment, cache) if environment else None
+                python = None
+                if environment:
+                    python = runnable(environment, build_environment(environment, cache))
                 model = None if generator.url else fetch_snapshot(ModelSource.of(generator), cache)
                 running = self._languages, config.store, model, python, self._threads
                 with open_generator(f"Sampling {name}", generator, *running) as generation:

@@ -9,6 +9,10 @@ class WinnowError(Exception):
     """A problem that the user can fix. Commands print its message without a traceback."""
 
 
+class Unavailable(WinnowError):
+    """A package or a piece of hardware is missing, so a check is skipped rather than failed."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The end of a message about a misspelt name."""
     known = sorted(known)

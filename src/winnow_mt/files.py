@@ -10,6 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
+def default_cache() -> Path:
+    """The folder in which the commands keep their work."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("WINNOW_CACHE") or home / "winnow")
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a name to write a file or folder to; it becomes `path` if the block succeeds."""

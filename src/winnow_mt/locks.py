@@ -5,6 +5,7 @@ renews a file, which others take over once it stays unchanged, or at once if the
 holder's process is gone.
 """
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,7 +28,7 @@ def locked(path: Path) -> Iterator[None]:
     try:
         lock.acquire(timeout=SILENT_SECONDS)
     except Timeout:
-        print(f"Waiting for another job to release {path}", flush=True)
+        print(f"Waiting for another job to release {path}", file=sys.stderr, flush=True)
         lock.acquire()
     try:
         yield

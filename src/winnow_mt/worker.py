@@ -3,13 +3,16 @@
 import json
 import os
 import subprocess
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from winnow_mt import WORKFLOW
 from winnow_mt.errors import WinnowError
+from winnow_mt.gpus import hiding_unusable
 
 # Each step of a model allocates its tensors anew; glibc would fetch fresh pages for them each time.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
@@ -22,10 +25,15 @@ class Worker:
         python: Path,
         settings: Mapping[str, Any],
         variables: Mapping[str, str] | None = None,
+        diagnose: Callable[[str], WinnowError | None] | None = None,
     ) -> None:
-        """`variables` are defaults: the user's environment overrides them."""
+        """`variables` are defaults: the user's environment overrides them.
+
+        `diagnose` looks for the cause of a failure in each line of the worker's log.
+        """
         self.name = name
-        environment = {**(variables or {}), **os.environ}
+        self._cause: WinnowError | None = None
+        environment = {**(variables or {}), **os.environ, **hiding_unusable()}
         # Libraries call their environment's tools, as vLLM does ninja.
         environment["PATH"] = f"{python.parent}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
         environment.pop("PYTHONPATH", None)  # it would hold the main environment's packages
@@ -33,10 +41,25 @@ class Worker:
             [python, WORKFLOW / f"workers/{name}_worker.py"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE if diagnose else None,
             text=True,
+            errors="replace",
             env=environment,
         )
+        self._log = Thread(target=self._follow_log, args=[diagnose], daemon=True)
+        self._log.start()
         self.send(settings)
+
+    def _follow_log(self, diagnose: Callable[[str], WinnowError | None] | None) -> None:
+        if diagnose:
+            with self._process.stderr as lines:
+                for line in lines:
+                    print(line, end="", file=sys.stderr, flush=True)
+                    self._cause = self._cause or diagnose(line)
+
+    def _failure(self, symptom: str) -> WinnowError:
+        self._log.join(5)  # its last lines may still be on their way
+        return self._cause or WinnowError(f"{self.name} {symptom}")
 
     def send(self, message: Any) -> None:
         with suppress(BrokenPipeError, ValueError):  # `receive` reports why the worker is gone
@@ -49,10 +72,10 @@ class Worker:
             cause = (
                 "was killed, perhaps for lack of memory" if status == -9 else f"exited ({status})"
             )
-            raise WinnowError(f"{self.name} {cause}")
+            raise self._failure(cause)
         reply: dict[str, Any] = json.loads(line)
         if "error" in reply:
-            raise WinnowError(f"{self.name} failed: {reply['error']}")
+            raise self._failure(f"failed: {reply['error']}")
         return reply
 
     def ask(self, message: Any) -> dict[str, Any]:

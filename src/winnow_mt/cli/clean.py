@@ -55,10 +55,9 @@ def clean(
     from winnow_mt.cli.output import check_output
     from winnow_mt.config.presets import load_config, metric_name, resolve
     from winnow_mt.config.schema import SUFFIXES
-    from winnow_mt.config.single import default_cache
     from winnow_mt.config.values import listed
     from winnow_mt.config.yaml import read_yaml
-    from winnow_mt.files import atomic
+    from winnow_mt.files import atomic, default_cache
     from winnow_mt.formats.lines import require_regular_file
     from winnow_mt.processes import spare_pandas
     from winnow_mt.report.corpora import describe_corpus

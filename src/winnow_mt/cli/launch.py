@@ -10,13 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from winnow_mt import WORKFLOW
 from winnow_mt.config.whole import Config
 from winnow_mt.datasets import is_url
 from winnow_mt.errors import ERROR_FILE, WinnowError
 from winnow_mt.files import digest, write_text
+from winnow_mt.locks import locked
 from winnow_mt.models import download_bytes, is_folder
 
 
@@ -78,7 +77,7 @@ def run_workflow(config: Config, target: str, cores: int | None) -> Iterator[Pat
     Path(config.cache).mkdir(0o700, parents=True, exist_ok=True)  # it will hold the user's texts
     folder.mkdir(parents=True, exist_ok=True)
     # Unlike Snakemake's lock, this one goes with the process, however that ends.
-    with FileLock(folder / "lock"):
+    with locked(folder / "lease"):
         write_text(folder / "config.json", json.dumps(settings, indent=2))
         command = [sys.executable, "-m", "snakemake", "--snakefile", str(WORKFLOW / "Snakefile")]
         command += [target, "--configfile", "config.json", "--cores", str(cores or "all")]

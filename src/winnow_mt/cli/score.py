@@ -48,8 +48,8 @@ def score(
     """Score each line by one metric, in place of comet-score or MetricX's script."""
     from winnow_mt.cli.output import check_output, write_output
     from winnow_mt.config.presets import load_metric
-    from winnow_mt.config.single import default_cache
     from winnow_mt.config.yaml import read_yaml
+    from winnow_mt.files import default_cache
     from winnow_mt.formats.pairs import read_aligned, read_records
     from winnow_mt.languages import UNDETERMINED, language
     from winnow_mt.processes import available_cores

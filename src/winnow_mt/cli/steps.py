@@ -32,7 +32,7 @@ def run_step(arguments: list[str]) -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         if gpus:
-            from winnow_mt.gpus import claimed
+            from winnow_mt.gpu_claims import claimed
         with claimed(gpus) if gpus else nullcontext():
             function(**values)
     except Exception as error:

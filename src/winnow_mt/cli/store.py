@@ -17,7 +17,7 @@ store = Typer(no_args_is_help=True, help="List or prune stored samples and score
 
 
 def _root(cache: Path | None) -> Path:
-    from winnow_mt.config.single import default_cache
+    from winnow_mt.files import default_cache
 
     folder = cache or (Path("resources") if Path("resources/store").is_dir() else default_cache())
     if cache and not (folder / "store").is_dir():

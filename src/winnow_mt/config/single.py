@@ -1,6 +1,5 @@
 """The config of one system on one text, as `winnow translate` and the Python interface need it."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,15 +8,11 @@ from typing import Any
 from winnow_mt.config.presets import load_config, metric_name, resolve
 from winnow_mt.config.whole import Config
 from winnow_mt.errors import WinnowError
+from winnow_mt.files import default_cache
 from winnow_mt.gpus import visible_gpus
 
 NAME = "input"  # of the one test set
 GPU_PRESET_GIGABYTES = 38  # a 14B model in bfloat16, and room for its samples
-
-
-def default_cache() -> Path:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("WINNOW_CACHE") or home / "winnow")
 
 
 def default_preset() -> str:

@@ -1,11 +1,61 @@
 """vLLM, for large models on GPUs. It runs as a worker in its own environment."""
 
+import re
 from collections.abc import Iterator, Sequence
 from threading import Thread
 
 from winnow_mt.errors import WinnowError
 from winnow_mt.generate.engine import Request, Result, Setup
+from winnow_mt.gpus import cards_needed, too_small, visible_gpus
+from winnow_mt.weights import parameter_count
 from winnow_mt.worker import Worker
+
+VARIABLES = {
+    "VLLM_NO_USAGE_STATS": "1",
+    # vLLM's trial run would compile FlashInfer's sampler, which needs a CUDA toolkit. Requests
+    # with a seed never use it.
+    "VLLM_USE_FLASHINFER_SAMPLER": "0",
+}
+# vLLM raises only "initialization failed"; the cause is in the log of one of its processes.
+NO_ROOM = re.compile(
+    "CUDA out of memory|not enough GPU memory|No available memory for the cache blocks"
+    "|larger than the available KV cache"
+)
+CARD_IN_USE = "less than desired GPU memory utilization"
+# With any of these, the size of the weights says little about the memory that they need.
+MEMORY_ARGUMENTS = {
+    "cpu_offload_gb",
+    "gpu_memory_utilization",
+    "pipeline_parallel_size",
+    "quantization",
+    "tensor_parallel_size",
+}
+
+
+def memory_advice() -> str:
+    gpus = visible_gpus()
+    real = f"{gpus[0].gigabytes:.0f}" if gpus and gpus[0].gigabytes else "that of the real cards"
+    return (
+        "raise the generator's tensor_parallel, or choose a smaller model. On a cluster, "
+        f"set cluster.large.memory to {real}, and give the generator's gigabytes"
+    )
+
+
+def require_room(setup: Setup) -> None:
+    """Refuse at once what would fail after minutes of loading."""
+    gpus = visible_gpus()
+    if not gpus:
+        return
+    if len(gpus) < setup.tensor_parallel:
+        raise WinnowError(
+            f"the generator's tensor_parallel is {setup.tensor_parallel}, "
+            f"and this job has {len(gpus)} GPU: lower it, or use more cards"
+        )
+    weights = parameter_count(setup.folder) * (4 if setup.precision == "float32" else 2) / 1e9
+    card = min(gpu.gigabytes for gpu in gpus[: setup.tensor_parallel]) * 2**30 / 1e9
+    is_tuned = not MEMORY_ARGUMENTS.isdisjoint(setup.engine_args)
+    if not is_tuned and cards_needed(weights, card) > setup.tensor_parallel:
+        raise too_small(f"{setup.folder}, with {weights:.0f} GB of weights,", memory_advice())
 
 
 class Engine:
@@ -14,6 +64,8 @@ class Engine:
             raise WinnowError("vllm runs decoder-only models: use ctranslate2 or transformers")
         if setup.python is None:
             raise WinnowError("the vllm engine needs the Python of its environment")
+        require_room(setup)
+        self.folder = setup.folder
         engine = {
             "model": str(setup.folder),
             "dtype": setup.precision,
@@ -25,8 +77,16 @@ class Engine:
             **setup.engine_args,
         }
         settings = {"engine": engine, "stop_ids": setup.stop_ids}
-        self.worker = Worker("vllm", setup.python, settings, {"VLLM_NO_USAGE_STATS": "1"})
+        self.worker = Worker("vllm", setup.python, settings, VARIABLES, self._diagnose)
         self.is_busy = False
+
+    def _diagnose(self, line: str) -> WinnowError | None:
+        if CARD_IN_USE in line:
+            return WinnowError(
+                "another program holds part of the GPU that vLLM wants: end it, "
+                "or lower gpu_memory_utilization in the generator's engine_args"
+            )
+        return too_small(self.folder, memory_advice()) if NO_ROOM.search(line) else None
 
     def generate(self, requests: Sequence[Request]) -> Iterator[Result]:
         def feed() -> None:

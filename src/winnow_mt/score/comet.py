@@ -20,7 +20,7 @@ BOS, EOS = 0, 2
 def sparsemax(logits: Tensor) -> Tensor:
     """The closest probability distribution (Martins and Astudillo, 2016)."""
     ordered = logits.sort(descending=True).values
-    thresholds = (ordered.cumsum(0) - 1) / torch.arange(1, len(logits) + 1, device=logits.device)
+    thresholds = (ordered.cumsum(0) - 1) / torch.arange(1, len(logits) + 1)
     return (logits - thresholds[ordered > thresholds][-1]).clamp(min=0)
 
 
@@ -45,8 +45,9 @@ class CometModel(Scorer):
         config = read_json(setup.tokenizer / "config.json")
         self.encoder = Bert(config, weights, "encoder.model.", self.kernels)
         names = (f"scalar_parameters.{i}" for i in range(len(self.encoder.layers) + 1))
-        logits = torch.cat([weights.exact(f"layerwise_attention.{name}") for name in names])
-        self.mix = (weights.exact("layerwise_attention.gamma") * self.normalise(logits)).tolist()
+        logits = torch.cat([weights.stored(f"layerwise_attention.{name}") for name in names])
+        gamma = weights.stored("layerwise_attention.gamma")
+        self.mix = (gamma.float() * self.normalise(logits.float())).tolist()
         while self.mix[-1] == 0 and len(self.mix) > 2:  # sparsemax can leave the top layers unused
             del self.mix[-1], self.encoder.layers[-1]
         self.estimator = [

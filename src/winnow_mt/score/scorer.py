@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from winnow_mt.errors import WinnowError
+from winnow_mt.gpus import fitting, too_small
 from winnow_mt.languages import Language
 from winnow_mt.score import Pair
 from winnow_mt.score.kernels import Kernels
@@ -24,6 +25,10 @@ CPU_BATCH_TOKENS = 2048  # larger batches fall out of the caches
 # Pairs are tokenised, sorted and reported in chunks of about this many batches.
 CHUNK_BATCHES = {"cpu": 8, "cuda": 64}
 COMPILE_SECONDS = 60  # a job with less work left would not win back the time to compile
+MEMORY_ADVICE = (
+    "end other programs that use the card, or give the metric a smaller model. "
+    "On a cluster, name a larger card as cluster.large.gpu or cluster.small.gpu"
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,11 @@ class Scorer(ABC):
         self.tokens = 0  # of all inputs so far
         self.kernels = Kernels()
         self.may_compile = is_on_gpu  # on a CPU, the products take nearly all the time
+
+    @classmethod
+    def load(cls, setup: Setup) -> Self:
+        with fitting(setup.folder, MEMORY_ADVICE):
+            return cls(setup)
 
     @abstractmethod
     def encode(self, pairs: Sequence[Pair]) -> Sequence[tuple[Tokens, ...]]:
@@ -105,7 +115,8 @@ class Scorer(ABC):
                 (pairs, prepared), started = upcoming.result(), time.monotonic()
                 if done < count:
                     upcoming = pool.submit(take)
-                scores = self._run(prepared)
+                with fitting(self.setup.folder, MEMORY_ADVICE):
+                    scores = self._run(prepared)
                 self._require_finite(scores, pairs)
                 seconds_left = (time.monotonic() - started) * (count - done)
                 if self.may_compile and seconds_left > COMPILE_SECONDS:
@@ -174,7 +185,7 @@ class Scorer(ABC):
                     vectors.append(self.embed(batch))
                 except torch.OutOfMemoryError:
                     if len(batch) == 1:
-                        raise WinnowError(f"{self.setup.folder} does not fit this GPU") from None
+                        raise too_small(self.setup.folder, MEMORY_ADVICE) from None
                     size = min(self.batch_tokens, sum(tokens.length for tokens in batch))
                     self.batch_tokens = max(1, size // 2)
                     break

@@ -62,14 +62,16 @@ class Scoring:
         threads: int,
     ) -> Self:
         """Outside the workflow, whose rules would fetch the model and its environment."""
-        from winnow_mt.environments import build_environment
+        from winnow_mt.environments import build_environment, runnable
         from winnow_mt.fetching import ModelSource, fetch_snapshot
 
         if metric.generator:
             raise WinnowError(f"{name} is a judge, which only an evaluation runs")
         cache.mkdir(0o700, parents=True, exist_ok=True)
         snapshot = fetch_snapshot(ModelSource.of(metric), cache) if metric.model else None
-        python = build_environment("comet", cache) if metric.kind == "unbabel" else None
+        python = None
+        if metric.kind == "unbabel":
+            python = runnable("comet", build_environment("comet", cache))
         return cls(name, metric, languages, cache / "store", snapshot, threads, python)
 
     def __call__(self, table: pa.Table) -> Values:
@@ -108,7 +110,7 @@ class Scoring:
 
     @cached_property
     def scorer(self) -> "Scorer":
-        return METRICS[self.metric.kind].scorer_class()(self.setup)
+        return METRICS[self.metric.kind].scorer_class().load(self.setup)
 
     def shelf(self, kind: str = "scores", value: pa.DataType | None = None) -> Store:
         """This model's part of the store."""

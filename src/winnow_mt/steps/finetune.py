@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from winnow_mt.config.models import LlmSettings
+from winnow_mt.environments import runnable
 from winnow_mt.files import atomic, write_text
 from winnow_mt.models import Snapshot, settings_files
 from winnow_mt.train import trl
@@ -39,7 +40,7 @@ def finetune(
                 "lora": settings.lora,
             }
             job |= {"arguments": trl.arguments(values, layout, gpus > 0)}
-            trl.train(run, Path(environment.read_text()), job, layout[0], threads)
+            trl.train(run, runnable("trl", Path(environment.read_text())), job, layout[0], threads)
         run.finish()
         for path in (*run.folder.glob("checkpoint-*"), *run.folder.glob("datasets")):
             shutil.rmtree(path)

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 from winnow_mt.config.models import NmtSettings
+from winnow_mt.environments import runnable
 from winnow_mt.errors import WinnowError
 from winnow_mt.files import file_digest, write_text
 from winnow_mt.train import fairseq
@@ -37,9 +38,8 @@ def train_nmt(
             if layout["max-tokens"] < settings.max_length:
                 raise WinnowError(f"batch_tokens is too small for {used} GPUs: set processes")
             options = fairseq.arguments(values, about, layout, gpus > 0)
-            fairseq.train(
-                run, Path(environment.read_text()), data, options, layout, parent, threads
-            )
+            python = runnable("fairseq", Path(environment.read_text()))
+            fairseq.train(run, python, data, options, layout, parent, threads)
         run.finish()
         for path in run.folder.glob("checkpoint*"):
             if path.name != fairseq.BEST:

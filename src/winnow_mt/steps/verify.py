@@ -12,6 +12,7 @@ from winnow_mt.config.schema import Metric
 from winnow_mt.environments import read_python
 from winnow_mt.errors import WinnowError
 from winnow_mt.files import write_text
+from winnow_mt.gpus import fitting
 from winnow_mt.languages import language_pair
 from winnow_mt.models import Snapshot
 from winnow_mt.score import METRICS, Pair
@@ -47,10 +48,11 @@ def verify(
     pairs = good + [pair._replace(candidate=shuffled(pair.candidate)) for pair in good]
 
     kind = METRICS[metric.kind]
-    ours = kind.scorer_class()(setup).score(pairs)
+    ours = kind.scorer_class().load(setup).score(pairs)
     gc.collect()
     torch.cuda.empty_cache()  # the two copies of a model may not fit together
-    theirs = np.array(UPSTREAM[metric.kind](setup, pairs, read_python(environment)))
+    with fitting(f"Upstream's {name}", "set verify to false, or use a larger card"):
+        theirs = np.array(UPSTREAM[metric.kind](setup, pairs, read_python(environment)))
 
     difference = float(np.abs(ours - theirs).max())
     tolerance = TOLERANCE[setup.dtype] * max(1, float(np.abs(theirs).max()))

@@ -15,12 +15,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from winnow_mt.errors import WinnowError
 from winnow_mt.files import digest, write_text
+from winnow_mt.gpus import too_small
+from winnow_mt.locks import locked
 
 Point = dict[str, Any]  # of a learning curve
+MEMORY_ADVICE = "lower the model's device_tokens (fairseq) or device_batch (trl), or set its lora"
 
 
 class Run:
@@ -52,7 +53,7 @@ class Run:
 def open_run(name: str, runs: Path, *identity: object) -> Iterator[Run]:
     folder = runs.absolute() / digest(*identity)[:16]
     folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(runs / "lock"):
+    with locked(runs / "lease"):
         yield Run(name, folder)
 
 
@@ -83,6 +84,8 @@ def output_of(
             causes = errors or [
                 "it was killed, perhaps for lack of memory" if is_killed else "see the log"
             ]
+            if "out of memory" in causes[0]:
+                raise too_small("The training", MEMORY_ADVICE)
             raise WinnowError(f"{label} failed: {causes[0]}")
 
     with closing(lines()) as stream:  # type: ignore[type-var]
