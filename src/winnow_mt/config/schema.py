@@ -18,6 +18,7 @@ from winnow_mt.config.values import (
     listed,
 )
 from winnow_mt.errors import WinnowError, suggest
+from winnow_mt.generate import MAX_GPU_TOP_K
 from winnow_mt.languages import is_same_language, language
 from winnow_mt.score import METRICS
 
@@ -156,8 +157,19 @@ class Generator(Section):
             raise ValueError("the openai engine needs a url, and no other takes one")
         return self
 
+    @property
+    def is_bound_to_cpu(self) -> bool:
+        """Whether it is an NMT model that samples as CTranslate2 cannot on a GPU.
+
+        Cutting the vocabulary down for the GPU would change the distribution that was asked for.
+        """
+        fits_gpu = 0 < self.top_k <= MAX_GPU_TOP_K or (self.top_k == 0 and self.top_p == 1)
+        return self.engine == "nmt" and self.samples > 0 and not fits_gpu
+
     def needed_environment(self, has_gpus: bool) -> str | None:
-        return {"vllm": self.environment, "nmt": "cublas" if has_gpus else None}.get(self.engine)
+        if self.engine == "nmt" and has_gpus and not self.is_bound_to_cpu:
+            return "cublas"
+        return self.environment if self.engine == "vllm" else None
 
 
 class Metric(Section):

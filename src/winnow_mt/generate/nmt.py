@@ -4,7 +4,7 @@ import ctypes
 import json
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from statistics import fmean
@@ -13,6 +13,7 @@ from typing import Any
 from winnow_mt.errors import WinnowError
 from winnow_mt.generate.engine import Prompt, Request, Result, Setup
 from winnow_mt.generate.prompts import Prompter, Sample
+from winnow_mt.gpus import fitting, wanted_device
 from winnow_mt.languages import Language, is_same_language
 
 ABOUT, PIECES = "nmt.json", "sentencepiece.model"
@@ -69,15 +70,23 @@ class NmtPrompter(Prompter):
         ]
 
 
+def _device(python: Path | None, count_gpus: Callable[[], int]) -> str:
+    """`python` is that of the environment with cuBLAS, which only a job for a GPU has."""
+    if python is None or wanted_device() == "cpu":
+        return "cpu"
+    # CTranslate2 will look for it by name.
+    ctypes.CDLL(str(next(python.parents[1].rglob("libcublas.so.12"))))
+    if not count_gpus():
+        raise WinnowError("this job was given a GPU, but CTranslate2 finds none")
+    return "cuda"
+
+
 class Engine:
     def __init__(self, setup: Setup) -> None:
         import ctranslate2
 
         self.library, self.setup = ctranslate2, setup
-        # The environment holds the cuBLAS that CTranslate2 will look for by name.
-        if setup.python:
-            ctypes.CDLL(str(next(setup.python.parents[1].rglob("libcublas.so.12"))))
-        self.device = "cuda" if setup.python and ctranslate2.get_cuda_device_count() else "cpu"
+        self.device = _device(setup.python, ctranslate2.get_cuda_device_count)
         self.vocabulary = json.loads((setup.folder / "shared_vocabulary.json").read_bytes())
         self.ids = {token: index for index, token in enumerate(self.vocabulary)}
         self.model: Any = None
@@ -99,6 +108,10 @@ class Engine:
             )
 
     def generate(self, requests: Sequence[Request]) -> Iterator[Result]:
+        with fitting(self.setup.folder, "end other programs that use the card, or lower beam"):
+            yield from self._generate(requests)
+
+    def _generate(self, requests: Sequence[Request]) -> Iterator[Result]:
         if searched := [i for i, request in enumerate(requests) if not request.temperature]:
             self._load(self.setup.threads if self.device == "cpu" else 1)
             yield from self._search(requests, searched)

@@ -27,12 +27,12 @@ def generating(config: Config, name: str, samples: float) -> Demand:
     """`samples` is the number for each paragraph, over the number of shards."""
     generator = config.generators[name]
     size = generator.gigabytes or TYPICAL_GIGABYTES
+    if generator.engine == "ctranslate2" or generator.is_bound_to_cpu:
+        return Demand(cores=None, gigabytes=(16, 0), minutes=(30, 1000 * samples))
     if generator.engine == "nmt":
         return Demand("small", 1, None, (8, 0), (15, 10 * samples))
     if generator.engine == "openai":
         return Demand(cores=None, minutes=(30, 100 * samples))
-    if generator.engine == "ctranslate2":  # it has no GPU path
-        return Demand(cores=None, gigabytes=(16, 0), minutes=(30, 1000 * samples))
     # A megabyte is about half a million tokens. transformers takes one prompt at a time.
     rate = max(0.5, size / 50) if generator.engine == "vllm" else 600
     memory = 16 + size / 2, 0.01 * samples
