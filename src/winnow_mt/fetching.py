@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import yaml
-from filelock import FileLock
 
 from winnow_mt.config.models import Llm
 from winnow_mt.config.schema import Generator, Metric
@@ -12,9 +11,12 @@ from winnow_mt.config.values import Section
 from winnow_mt.errors import WinnowError
 from winnow_mt.files import atomic
 from winnow_mt.generate.ctranslate2 import compute_type, convert
-from winnow_mt.models import Snapshot, locate
+from winnow_mt.locks import locked
+from winnow_mt.models import Snapshot, is_folder, locate, settings_folder
+from winnow_mt.weights import indexed_weights, read_config, require_complete, stored_weights
 
 METRICX_TOKENIZER = "google/mt5-xl"
+COMET_KINDS = ("kiwi", "comet", "unbabel")
 
 
 class ModelSource(Section):
@@ -43,13 +45,14 @@ def fetch_snapshot(source: ModelSource, cache: Path) -> Snapshot:
     tokenizer, tokenizer_revision = folder, revision
     if name := source.tokenizer or _borrowed_tokenizer(source.kind, folder):
         tokenizer, tokenizer_revision = locate(name, None, cache, weights=False)
+    _require_complete(source, stored_weights(folder), folder, tokenizer)
     snapshot = Snapshot(source.model, revision, str(folder), str(tokenizer), tokenizer_revision)
     if source.ctranslate2 is None:
         return snapshot
 
     converted = cache.absolute() / "ctranslate2" / f"{revision}-{source.ctranslate2}"
     converted.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{converted}.lock"):
+    with locked(Path(f"{converted}.lease")):
         if not converted.exists():
             print(f"Converting {source.model} for CTranslate2, once", flush=True)
             with atomic(converted) as partial:
@@ -57,9 +60,23 @@ def fetch_snapshot(source: ModelSource, cache: Path) -> Snapshot:
     return replace(snapshot, converted=str(converted))
 
 
+def inspect_model(source: ModelSource) -> None:
+    """Find what fetching a model would, as far as that needs no download of its weights."""
+    folder = tokenizer = settings_folder(source.model, source.revision)
+    if name := source.tokenizer or _borrowed_tokenizer(source.kind, folder):
+        tokenizer = settings_folder(name, None)
+    names = stored_weights(folder) if is_folder(source.model) else set(indexed_weights(folder))
+    _require_complete(source, names, folder, tokenizer)
+
+
+def _require_complete(source: ModelSource, names: set[str], folder: Path, tokenizer: Path) -> None:
+    config = read_config(tokenizer if source.kind in COMET_KINDS else folder)  # its encoder's
+    require_complete(source.model, names, config, source.kind)
+
+
 def _borrowed_tokenizer(kind: str | None, folder: Path) -> str | None:
     """COMET and MetricX are published without a tokenizer."""
-    if kind in ("kiwi", "comet", "unbabel"):
+    if kind in COMET_KINDS:
         if not (settings := folder / "hparams.yaml").is_file():
             raise WinnowError(f"{folder} has no hparams.yaml, as a COMET model must")
         return yaml.load(settings.read_bytes(), yaml.BaseLoader)["pretrained_model"]

@@ -11,6 +11,7 @@ from typing import Any
 
 from winnow_mt.errors import WinnowError
 from winnow_mt.files import digest, file_digest, write_text
+from winnow_mt.weights import WEIGHTS
 
 SETTINGS: tuple[str, ...] = (
     "*.json",
@@ -19,12 +20,6 @@ SETTINGS: tuple[str, ...] = (
     "*.txt",
     "*.jinja",
     "[0-9]_*/config.json",
-)
-# A repository may hold its weights in several formats; the first that it has is used.
-WEIGHTS = (
-    ("model*.safetensors", "[0-9]_*/model.safetensors", "checkpoints/model.ckpt"),
-    ("pytorch_model*.bin", "[0-9]_*/pytorch_model.bin"),
-    ("model.bin",),  # CTranslate2's
 )
 EXPORTS = ["onnx/*", "openvino/*"]  # in the hub's patterns, * also matches a slash
 
@@ -108,28 +103,27 @@ def locate(name: str, revision: str | None, cache: Path, weights: bool = True) -
     raise WinnowError(f"{name} holds no PyTorch weights")
 
 
-def folder_bytes(folder: Path) -> int:
-    return sum(path.stat().st_size for path in model_files(folder))
+def settings_folder(name: str, revision: str | None) -> Path:
+    """A model's folder, perhaps without its weights. Its settings are small, and as gated."""
+    return Path(name if is_folder(name) else _download(name, revision, SETTINGS))
 
 
-def require_access(name: str, revision: str | None) -> None:
-    """Its settings are small, and as gated as its weights."""
-    _download(name, revision, SETTINGS)
-
-
-def download_bytes(name: str, revision: str | None) -> int:
-    """How much `locate` would download."""
-    if is_folder(name):
-        return 0
-    for patterns in WEIGHTS:
+def remote_weights(name: str, revision: str | None) -> list[Any]:
+    """The hub's records of the weights that `locate` would get; none for a folder, or offline."""
+    for patterns in () if is_folder(name) else WEIGHTS:
         try:
             files = _download(name, revision, patterns, dry_run=True)
         except WinnowError:  # offline, perhaps, and then the cache may do
             _download(name, revision, SETTINGS)
-            return 0
+            return []
         if files:
-            return sum(file.file_size for file in files if file.will_download)
-    return 0
+            return files
+    return []
+
+
+def download_bytes(name: str, revision: str | None) -> int:
+    """How much `locate` would download."""
+    return sum(file.file_size for file in remote_weights(name, revision) if file.will_download)
 
 
 def _download(name: str, revision: str | None, patterns: tuple[str, ...], **options: Any) -> Any:

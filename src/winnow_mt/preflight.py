@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -10,14 +9,19 @@ from functools import partial
 from pathlib import Path
 
 from winnow_mt import WORKFLOW
-from winnow_mt.config.cluster import GpuNodes
+from winnow_mt.config.models import Llm
 from winnow_mt.config.whole import Config
 from winnow_mt.config.yaml import read_yaml
 from winnow_mt.datasets import is_url, require_reachable
+from winnow_mt.environments import environment_folder, gpu_problems
 from winnow_mt.errors import WinnowError
-from winnow_mt.gpus import visible_gpus
-from winnow_mt.models import download_bytes, is_folder, require_access
+from winnow_mt.fetching import ModelSource, inspect_model
+from winnow_mt.gpus import cards_needed, visible_gpus
+from winnow_mt.models import download_bytes, is_folder, remote_weights, settings_folder
+from winnow_mt.train.disk import training_bytes
+from winnow_mt.weights import parameter_count
 from winnow_mt.workflow.inventory import Inventory
+from winnow_mt.workflow.partitions import cluster_problems
 
 GB = 10**9
 # Estimates. A corpus is kept four times over, compressed.
@@ -44,30 +48,35 @@ def examine(config: Config, on_cluster: bool) -> Findings:
     findings = Findings(problems=inventory.missing_files())
     # What an earlier run fetched needs neither the network nor more space.
     models = {source for record, source in inventory.models().items() if not Path(record).exists()}
-    remote = sorted((source for source in models if not is_folder(source[0])), key=str)
-    checks = [partial(_model_size, *source) for source in remote]
+    present = [s for s in models if not is_folder(s.model) or Path(s.model).is_dir()]
+    checks = [partial(_model_size, source) for source in sorted(present, key=str)]
     checks += [partial(_reachable, url) for url in _urls(inventory)]
     with ThreadPoolExecutor(8) as pool:
         outcomes = list(pool.map(lambda check: check(), checks))
     findings.problems += [outcome for outcome in outcomes if isinstance(outcome, str)]
     findings.problems += _missing_tools(inventory, on_cluster)
-    findings.problems += _cluster_problems(config) if on_cluster and shutil.which("sinfo") else []
+    if not on_cluster:
+        _check_gpus(inventory, findings)
+    elif shutil.which("sinfo") and shutil.which("sbatch"):
+        findings.problems += cluster_problems(config.cluster, inventory.node_kinds())
     findings.problems += [
         f"{variable} is not set; the generator {name} takes its key from it"
         for name in inventory.generators()
         if (variable := config.generators[name].key_variable) and variable not in os.environ
     ]
+    findings.notes += inventory.gpu_notices(on_cluster)
     licences = read_yaml(WORKFLOW / "config/licences.yaml")
-    names = dict.fromkeys(name for name, _ in inventory.models().values())
+    names = dict.fromkeys(source.model for source in inventory.models().values())
     findings.notes += [f"{name}: {licences[name]}" for name in names if name in licences]
-    _check_space(inventory, sum(size for size in outcomes if isinstance(size, int)), findings)
+    download = sum(size for size in outcomes if isinstance(size, int))
+    _check_space(inventory, download, on_cluster or bool(visible_gpus()), findings)
     return findings
 
 
-def _model_size(name: str, revision: str | None) -> int | str:
+def _model_size(source: ModelSource) -> int | str:
     try:
-        require_access(name, revision)
-        return download_bytes(name, revision)
+        inspect_model(source)
+        return download_bytes(source.model, source.revision)
     except WinnowError as error:
         return str(error)
 
@@ -101,50 +110,44 @@ def _missing_tools(inventory: Inventory, on_cluster: bool) -> Iterator[str]:
     environments = inventory.environments(on_cluster)
     if "fairseq" in _unbuilt(environments) and not shutil.which("c++"):
         yield "c++ is not on the PATH: fairseq is compiled from source"
-    if "vllm" in environments and not (on_cluster or visible_gpus()):
-        yield "nvidia-smi shows no GPU, which the vllm engine needs"
+
+
+def _check_gpus(inventory: Inventory, findings: Findings) -> None:
+    """Compare this machine's cards with what the run needs. A cluster's jobs do so themselves."""
+    config, gpus = inventory.config, visible_gpus()
+    environments = inventory.environments(has_gpus=bool(gpus))
+    if not gpus:
+        if "vllm" in environments:
+            findings.problems.append("there is no usable GPU, which the vllm engine needs")
+        return
+    for name in sorted(environments):
+        python = environment_folder(name, Path(config.cache)) / "bin/python"
+        findings.problems += gpu_problems(name, python if python.exists() else None)
+    card = min(gpu.gigabytes for gpu in gpus)
+    for name in inventory.generators():
+        generator = config.generators[name]
+        needed = max(generator.tensor_parallel, cards_needed(generator.gigabytes or 0, card))
+        if needed > len(gpus) and generator.needed_environment(has_gpus=True) == "vllm":
+            findings.problems.append(
+                f"generators.{name}: its gigabytes and tensor_parallel call for more than this "
+                f"machine's {len(gpus)} x {gpus[0].model} of {card:.0f} GB; choose a smaller model"
+            )
 
 
 def _unbuilt(environments: set[str]) -> set[str]:
     return {name for name in environments if not Path(f"resources/envs/{name}.txt").exists()}
 
 
-def _cluster_problems(config: Config) -> Iterator[str]:
-    query = ["sinfo", "--noheader", "--all", "--format=%P %G %l"]
-    answer = subprocess.run(query, capture_output=True, text=True, check=False)
-    if answer.returncode:
-        yield "sinfo failed: " + answer.stderr.strip().rpartition("\n")[2]
-        return
-    rows = [line.split() for line in answer.stdout.splitlines()]
-    for key in sorted(Inventory(config).node_kinds()):
-        nodes = getattr(config.cluster, key)
-        wanted = nodes.partition.split(",") if nodes.partition else None
-        found = [r for r in rows if (r[0].rstrip("*") in wanted if wanted else r[0].endswith("*"))]
-        place = f"cluster.{key} (in your config, or config/cluster.yaml)"
-        label = f"the partition {nodes.partition}" if wanted else "the default partition"
-        if not found:
-            known = ", ".join(sorted({row[0] for row in rows}))
-            yield f"{place}: {label} does not exist; there are {known}"
-            continue
-        gres = f"gpu:{nodes.gpu}:" if isinstance(nodes, GpuNodes) and nodes.gpu else "gpu:"
-        if isinstance(nodes, GpuNodes) and not any(gres in row[1] for row in found):
-            others = sorted({row[0].rstrip("*") for row in rows if gres in row[1]})
-            hint = f"name one that has: {', '.join(others)}" if others else "nor has any other"
-            yield f"{place}: {label} has no {nodes.gpu or 'GPU'}; {hint}"
-        if (hours := max(_hours(row[2]) for row in found)) < config.cluster.max_hours:
-            yield f"{place}: {label} allows {hours:g} hours; lower max_hours to that"
+def _parameters(model: Llm) -> int:
+    """Those of a model's base; none if it cannot be had, which is a problem of its own."""
+    try:
+        size = sum(file.file_size for file in remote_weights(model.base, model.revision))
+        return parameter_count(settings_folder(model.base, model.revision), size or None)
+    except WinnowError:
+        return 0
 
 
-def _hours(limit: str) -> float:
-    """Of a time limit as sinfo prints it: infinite, or [days-][hours:]minutes:seconds."""
-    if not limit[0].isdigit():
-        return float("inf")
-    days, _, clock = limit.rpartition("-")
-    seconds = sum(int(part) * 60**power for power, part in enumerate(reversed(clock.split(":"))))
-    return 24 * int(days or 0) + seconds / 3600
-
-
-def _check_space(inventory: Inventory, download: int, findings: Findings) -> None:
+def _check_space(inventory: Inventory, download: int, has_gpus: bool, findings: Findings) -> None:
     from huggingface_hub.constants import HF_HUB_CACHE
 
     config, environments = inventory.config, _unbuilt(inventory.environments(False))
@@ -156,7 +159,7 @@ def _check_space(inventory: Inventory, download: int, findings: Findings) -> Non
             paths = [Path(path) for bitext in corpus.files for path in bitext.paths]
             results += CORPUS_COPIES * sum(path.stat().st_size for path in paths if path.is_file())
             results += RECIPE_BYTES * bool(corpus.recipe)
-    results += inventory.training_bytes()
+    results += training_bytes(inventory.untrained(), _parameters, has_gpus)
 
     needs: dict[int, tuple[list[str], int, int]] = {}  # folders may share a file system
     for folder, size in ((HF_HUB_CACHE, download), (config.cache, cache), ("results", results)):

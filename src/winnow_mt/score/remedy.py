@@ -13,6 +13,7 @@ from winnow_mt.score.gemma2 import Gemma2
 from winnow_mt.score.packing import Tokens
 from winnow_mt.score.scorer import Scorer, Setup
 from winnow_mt.tokenizer import Tokenizer
+from winnow_mt.weights import remedy_depth
 
 MAX_TOKENS = 4096
 TRAINED_NAMES = {"hr": "croatian", "he": "hebrew", "ps": "Pushto"}  # where they are not ours
@@ -43,6 +44,7 @@ class Remedy(Scorer):
             raise WinnowError(f"{setup.tokenizer} has no chat template, which ReMedy needs")
         config = read_json(setup.folder / "config.json")
         weights = Checkpoint(setup.folder, read_tensors(setup.folder), setup.device, setup.dtype)
+        config["num_hidden_layers"] = remedy_depth(config, weights.loaders)
         self.model = Gemma2(config, weights, self.kernels)
         self.readout = weights.exact("score.weight")[0]
         self.limit = min(MAX_TOKENS, config["sliding_window"])

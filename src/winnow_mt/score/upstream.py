@@ -11,6 +11,7 @@ from winnow_mt.score import Pair, unbabel
 from winnow_mt.score.metricx import SCORE_TOKEN, metricx_input
 from winnow_mt.score.remedy import MAX_TOKENS, remedy_prompt
 from winnow_mt.score.scorer import Setup
+from winnow_mt.weights import read_config, remedy_depth, stored_weights
 
 
 def comet(setup: Setup, pairs: Sequence[Pair], python: Path | None) -> list[float]:
@@ -43,6 +44,8 @@ def metricx(setup: Setup, pairs: Sequence[Pair], _: Path | None = None) -> list[
 def remedy(setup: Setup, pairs: Sequence[Pair], _: Path | None = None) -> list[float]:
     # Only the eager attention has Gemma 2's soft-capping.
     model, tokenizer = _load("Gemma2ForSequenceClassification", setup, attn_implementation="eager")
+    # transformers fills the layer that the release lacks at random, where upstream leaves it idle.
+    del model.model.layers[remedy_depth(read_config(setup.folder), stored_weights(setup.folder)) :]
     scores = []
     for pair in pairs:
         turns = [

@@ -5,14 +5,15 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from winnow_mt.config.corpora import Corpus
-from winnow_mt.config.models import Nmt
-from winnow_mt.config.schema import TestSet
+from winnow_mt.config.models import Llm, Nmt
+from winnow_mt.config.schema import Generator, Metric, TestSet
 from winnow_mt.config.whole import Config, held_out_name
 from winnow_mt.datasets import is_url
-from winnow_mt.models import folder_bytes, is_folder
+from winnow_mt.fetching import ModelSource
+from winnow_mt.generate import MAX_GPU_TOP_K
+from winnow_mt.gpus import fault_notice, gpu_fault, visible_gpus
+from winnow_mt.models import is_folder
 from winnow_mt.workflow.demands import generating, scoring
-
-LLAMA_BYTES = 13.5e9
 
 
 @dataclass
@@ -51,22 +52,20 @@ class Inventory:
         judges = filter(None, (config.metrics[name].generator for name in self.metrics()))
         return [*dict.fromkeys([*used, *judges])]
 
-    def models(self) -> dict[str, tuple[str, str | None]]:
-        """For the record that fetching it writes, each given model's name and revision."""
-        config, found = self.config, {}
+    def models(self) -> dict[str, ModelSource]:
+        """Each model that is not trained here, by the record that fetching it writes."""
+        config = self.config
+        users: dict[str, Generator | Metric | Llm] = {}
         for name in self.generators():
             if not (config.model_of(name) or config.generators[name].url):
-                found[f"generators/{name}"] = (
-                    config.generators[name].model,
-                    config.generators[name].revision,
-                )
+                users[f"generators/{name}"] = config.generators[name]
         for name in self.metrics():
-            if model := config.metrics[name].model:
-                found[f"metrics/{name}"] = model, config.metrics[name].revision
+            if config.metrics[name].model:
+                users[f"metrics/{name}"] = config.metrics[name]
         for name in config.wanted_models():
-            if not isinstance(entry := config.models[name], Nmt):
-                found[f"models/{name}"] = entry.base, entry.revision
-        return {f"resources/{record}.json": source for record, source in found.items()}
+            if isinstance(entry := config.models[name], Llm):
+                users[f"models/{name}"] = entry
+        return {f"resources/{record}.json": ModelSource.of(user) for record, user in users.items()}
 
     def environments(self, has_gpus: bool) -> set[str]:
         config = self.config
@@ -86,22 +85,26 @@ class Inventory:
             *["small"] * len(self.config.wanted_models()),
         }
 
-    def training_bytes(self) -> int:
-        """Of the models not trained yet: each one's results, and the largest's checkpoints."""
-        sizes = [0.0]
-        for name in self.config.wanted_models():
-            model = self.config.models[name]
-            if Path("results/_models", name, "model").exists():
-                continue
-            if isinstance(model, Nmt):
-                layer = 12 * model.width**2 + 4 * model.width * model.hidden_width
-                sizes.append(2 * (model.layers * layer + model.vocabulary * model.width) * 8)
-            else:
-                sizes.append(
-                    folder_bytes(Path(model.base)) if is_folder(model.base) else LLAMA_BYTES
+    def gpu_notices(self, on_cluster: bool) -> list[str]:
+        """Why work that could use a GPU will not."""
+        notices = []
+        if not on_cluster and (fault := gpu_fault()) and self.node_kinds() != {"cpu"}:
+            notices.append(fault_notice(fault))
+        for name in self.generators():
+            if self.config.generators[name].is_bound_to_cpu and (on_cluster or visible_gpus()):
+                notices.append(
+                    f"generators.{name} samples on the CPU. For a GPU, give it a top_k "
+                    f"from 1 to {MAX_GPU_TOP_K}, such as 256."
                 )
-        # Two checkpoints with Adam's moments are twelve times a model's 16-bit weights.
-        return int(sum(sizes) + 12 * max(sizes))
+        return notices
+
+    def untrained(self) -> list[Nmt | Llm]:
+        names = self.config.wanted_models()
+        return [
+            self.config.models[name]
+            for name in names
+            if not Path("results/_models", name, "model").exists()
+        ]
 
     def files(self) -> list[str]:
         """The user's own."""
@@ -119,7 +122,7 @@ class Inventory:
         return [file for file in dict.fromkeys(files) if not is_url(file)]
 
     def missing_files(self) -> list[str]:
-        folders = dict.fromkeys(name for name, _ in self.models().values() if is_folder(name))
+        folders = dict.fromkeys(s.model for s in self.models().values() if is_folder(s.model))
         return [f"{file}: no such file" for file in self.files() if not Path(file).exists()] + [
             f"{folder}: no such model folder" for folder in folders if not Path(folder).is_dir()
         ]
