@@ -37,7 +37,7 @@ rule translations:
 
 
 rule all:
-    default_target: not has_default_target
+    default_target: not host.has_default_target
     input:
         rules.translations.input,
         corpora.texts(),

@@ -1,10 +1,6 @@
 # Downloads and installs. They go first, so that a gated model shows before hours of sampling.
 
-from winnow_mt.workflow.downloads import forget_bad_downloads, reject_bad_testsets, rejections
-
-if workflow.is_main_process:  # a cluster's nodes need not see every cache
-    forget_bad_downloads(plan, corpora)
-    reject_bad_testsets(plan)
+from winnow_mt.workflow.downloads import rejections
 
 
 rule download:

@@ -7,7 +7,7 @@ import subprocess
 import time
 from contextlib import ExitStack, contextmanager
 
-NODES = {"cpu": None, "large": "h100", "small": "a6000"}
+NODES = {"cpu": None, "large": "h100", "small": "a6000-48gb"}
 SETTINGS = """
 ClusterName=test
 SlurmctldHost={host}(127.0.0.1)
@@ -46,6 +46,7 @@ class Cluster:
         self.folder = folder
         self.prefix = ["nsenter", f"--target={namespace}", "--net", "env"]
         self.prefix += [f"SLURM_CONF={folder}/slurm.conf", f"PATH={folder}:{os.environ['PATH']}"]
+        self.prefix += ["WINNOW_DEVICE=cpu"]  # or a job that was given a fake GPU would fail
 
     def ask(self, *command):
         return subprocess.run([*self.prefix, *command], capture_output=True, text=True).stdout
@@ -72,7 +73,10 @@ def _configure(folder):
     lines, devices = [SETTINGS.format(host=host, folder=folder)], []
     for port, (name, gpu) in enumerate(NODES.items(), 17001):
         node = f"NodeName={name} NodeHostname={host} NodeAddr=127.0.0.1 Port={port}"
-        lines.append(f"{node} CPUs=64 RealMemory=512000" + (f" Gres=gpu:{gpu}:4" if gpu else ""))
+        lines.append(
+            f"{node} CPUs=64 RealMemory=512000 Features={name}"
+            + (f" Gres=gpu:{gpu}:4" if gpu else "")
+        )
         lines.append(
             f"PartitionName={name} Nodes={name} MaxTime=2-0 Default={'NO' if gpu else 'YES'}"
         )

@@ -15,7 +15,7 @@ generators:
     temperature: 1.0
     top_p: 0.95
     max_tokens: 1500
-    gigabytes: 145  # two cards of 94 GB, or four of 80
+    gigabytes: 145  # four cards of 80 GB, or two of 94
     tensor_parallel: 2
 
 systems:

@@ -15,7 +15,7 @@ generators:
       top_p: 0.95
       max_tokens: 1500
     model: Qwen/Qwen2.5-72B-Instruct
-    gigabytes: 145  # two cards of 94 GB, or four of 80
+    gigabytes: 145  # four cards of 80 GB, or two of 94
     tensor_parallel: 2
   qwen-14b:
     <<: *sampling

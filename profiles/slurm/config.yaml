@@ -10,5 +10,3 @@ show-failed-logs: true  # a job's output does not reach the terminal
 latency-wait: 60
 scheduler: greedy
 slurm-status-command: squeue  # with sacct, a cancelled job would hang the workflow
-default-resources:
-  scheduled: 1  # tells the Snakefile that SLURM hands out the GPUs, in a dry run too

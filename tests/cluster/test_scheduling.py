@@ -1,7 +1,6 @@
 """What jobs ask for, and sharing one machine's GPUs. nvidia-smi is a script here."""
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -9,13 +8,14 @@ from itertools import combinations
 
 import pytest
 
+from cards import H100
 from checkout import SNAKEMAKE
 from commands import call
 from winnow_mt import WORKFLOW
 
 CLAIM = """
 import os, sys, time
-from winnow_mt.gpus import claimed
+from winnow_mt.gpu_claims import claimed
 with claimed(int(sys.argv[1])):
     started = time.time()
     time.sleep(0.4)
@@ -24,13 +24,8 @@ with claimed(int(sys.argv[1])):
 
 
 @pytest.fixture
-def four_gpus(tmp_path, monkeypatch):
-    listing = "".join(f"{index}, GPU-{index}abc, 81559\n" for index in range(4))
-    (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\nprintf '{listing}'\n")
-    (tmp_path / "nvidia-smi").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+def four_gpus(cards):
+    cards([H100] * 4)
 
 
 def dry_run(folder, *arguments):
@@ -50,15 +45,31 @@ def test_the_profile_plans_both_papers_with_no_data(tmp_path):
     assert len({system for system, _ in translations}) == 9 + 5 + 2
     assert {name for name, testset in translations if "wmt25" in testset} == {"kaze", "kaze-14b"}
     sampling = "results/_shared/wmt25-ja-zh/samples/qwen-72b/1-of-2.parquet"
-    assert re.search(r"gres=gpu:h100:2\b.*tensor_parallel=2", jobs[sampling])
+    assert re.search(r"gres=gpu:h100:4\b.*tensor_parallel=4", jobs[sampling])
 
     own = {"preset": "papers"}
-    own["cluster"] = {"account": "mt", "large": {"memory": 80, "partition": "big"}}
+    large = {"memory": 94, "partition": "big", "constraint": "nvl"}
+    own["cluster"] = {"account": "mt", "qos": "long", "large": large}
     (tmp_path / "own.json").write_text(json.dumps(own))
     jobs = dry_run(tmp_path, sampling, "--profile", "slurm", "--configfile", "own.json")
     assert len(jobs) == 5  # with the test set, the model and the environment
-    for wanted in ("gpu:h100:4", "tensor_parallel=4", "slurm_account=mt", "slurm_partition=big"):
+    for wanted in ("gpu:h100:2", "tensor_parallel=2", "slurm_account=mt", "slurm_partition=big"):
         assert wanted in jobs[sampling]
+    assert "qos=long, constraint=nvl" in jobs[sampling]
+
+
+@pytest.mark.parametrize(
+    "options", [["--profile", WORKFLOW / "slurm"], ["--executor", "slurm", "--jobs", "5"]]
+)
+def test_the_executor_decides_and_default_resources_apply(tmp_path, options):
+    (tmp_path / "own.json").write_text('{"preset": "gpu", "cluster": {"large": {"gpu": "a-80gb"}}}')
+    defaults = ["slurm_account=x", "slurm_partition=p", "slurm_extra='--nice=5'"]
+    jobs = dry_run(tmp_path, *options, "--configfile=own.json", "--default-resources", *defaults)
+    job = jobs["results/_shared/example/samples/qwen-14b/1-of-1.parquet"]
+    for wanted in ("slurm_account=x", "slurm_partition=p", "--nice=5 --gpus-per-node=a-80gb:1"):
+        assert wanted in job
+    assert "threads: 100000" not in job
+    assert "gpus=1," in job
 
 
 def test_one_machine_divides_its_cores_by_gpus(tmp_path, four_gpus):

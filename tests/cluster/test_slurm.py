@@ -19,8 +19,10 @@ from winnow_mt.environments import build_environment
 
 pytestmark = pytest.mark.full
 PARTITIONS = {name: {"partition": name} for name in ("cpu", "large", "small")}
+PARTITIONS["small"] |= {"gpu": "a6000-48gb", "constraint": "small"}
 PROFILE = ["--profile", str(WORKFLOW / "slurm"), "--seconds-between-status-checks", "1"]
 PROFILE += ["--slurm-init-seconds-before-status-checks=1", "--max-status-checks-per-second=10"]
+PROFILE += ["--default-resources", "slurm_extra='--nice=1'"]
 
 
 @pytest.fixture(scope="module")
@@ -99,6 +101,10 @@ def test_the_preflight_reports_everything_and_queues_nothing(cluster, papers):
         "allows 48 hours",
     ):
         assert problem in result.stderr
+    papers.config["cluster"] = PARTITIONS | {"cpu": {"constraint": "absent"}}
+    result = call(*cluster.prefix, *papers.command(*PROFILE), folder=papers.folder, succeeds=False)
+    assert "SLURM refuses --constraint=absent: Invalid feature" in result.stderr
+    assert "cluster.small" not in result.stderr
     assert cluster.jobs() == []
 
 
@@ -134,16 +140,16 @@ def test_the_workflow_finishes_although_jobs_are_cancelled_and_time_out(cluster,
 
     on_gpus = [job for job in done if job["partition"] != "cpu" or "gpu" in job["gres"]]
     assert Counter(map(place, on_gpus)) == {
-        ("sample", "large", "h100:2", "qwen-72b"): 1,
+        ("sample", "large", "h100:4", "qwen-72b"): 1,
         ("sample", "large", "h100:1", "llama2-kiwi87-300k"): 1,
         ("edit", "large", "h100:1", "mt-large-qe"): 1,
         ("score", "large", "h100:1", "metricx-xxl"): 1,
         ("score", "large", "h100:1", "remedy"): 1,
-        ("train_nmt", "small", "a6000:4", "mt-large-qe"): 1,
-        ("finetune", "small", "a6000:4", "llama2-kiwi87-300k"): 1,
-        ("sample", "small", "a6000:1", "mt-large-qe"): 1,
-        ("score", "small", "a6000:1", "kiwi"): 2,
-        ("score_pairs", "small", "a6000:1", "kiwi"): 1,
+        ("train_nmt", "small", "a6000-48gb:4", "mt-large-qe"): 1,
+        ("finetune", "small", "a6000-48gb:4", "llama2-kiwi87-300k"): 1,
+        ("sample", "small", "a6000-48gb:1", "mt-large-qe"): 1,
+        ("score", "small", "a6000-48gb:1", "kiwi"): 2,
+        ("score_pairs", "small", "a6000-48gb:1", "kiwi"): 1,
     }
     results = papers.folder / "results"
     assert json.loads((results / "kaze/wmt25-ja-zh/submission.jsonl").read_text())["doc_id"] == "d"

@@ -1,5 +1,8 @@
 """The config's description of a SLURM cluster. config/cluster.yaml has the defaults."""
 
+from collections.abc import Mapping
+from typing import Self
+
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from winnow_mt.config.values import Section
@@ -7,6 +10,7 @@ from winnow_mt.config.values import Section
 
 class Nodes(Section):
     partition: str | None = None
+    constraint: str | None = None
 
 
 class GpuNodes(Nodes):
@@ -16,9 +20,22 @@ class GpuNodes(Nodes):
 
 class Cluster(Section):
     account: str | None
+    qos: str | None = None
     max_hours: PositiveFloat
     max_memory: PositiveInt
     cpu: Nodes
     large: GpuNodes
     small: GpuNodes
     training_gpus: PositiveInt
+
+    def with_defaults(self, resources: Mapping[str, str]) -> Self:
+        """Snakemake's default resources stand in for what the config leaves open."""
+
+        def filled(nodes: Nodes) -> Nodes:
+            partition = nodes.partition or resources.get("slurm_partition")
+            constraint = nodes.constraint or resources.get("constraint")
+            return nodes.model_copy(update={"partition": partition, "constraint": constraint})
+
+        return self.model_copy(
+            update={kind: filled(getattr(self, kind)) for kind in ("cpu", "large", "small")}
+        )

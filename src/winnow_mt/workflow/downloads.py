@@ -1,6 +1,6 @@
 """Noticing that an earlier run left a bad download, which Snakemake would take as done.
 
-Even a dry run looks, so only the start of each file is read.
+Every run looks, so only the start of each file is read.
 """
 
 import json

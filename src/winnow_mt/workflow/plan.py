@@ -19,6 +19,7 @@ from winnow_mt.errors import ERROR_FILE, WinnowError
 from winnow_mt.fetching import ModelSource
 from winnow_mt.files import file_digest
 from winnow_mt.formats.lines import require_file
+from winnow_mt.gpus import wanted_device
 from winnow_mt.languages import language
 from winnow_mt.models import folder_stamp, is_folder
 from winnow_mt.shards import shard_names
@@ -57,15 +58,19 @@ class Plan:
     def __init__(
         self,
         settings: Mapping[str, Any],
-        files: Iterable[Path] = (),
-        locate: Callable[[str], str] = str,
+        files: Iterable[Path],
+        locate: Callable[[str], str],
+        default_resources: Mapping[str, str],
     ) -> None:
         """`files` held the settings. `locate` adds a module's prefix to a path, as rules do."""
         self.locate = locate
         with exiting_on_error():
             for file in files:
                 checked_content(Path(file))
-            self.config = config = load_config(settings)
+            config = load_config(settings)
+            cluster = config.cluster.with_defaults(default_resources)
+            self.config = config = config.model_copy(update={"cluster": cluster})
+            wanted_device()  # a misspelt one is an error
             inventory = Inventory(config)
             if missing := inventory.missing_files():
                 raise WinnowError("\n".join(missing))
@@ -108,13 +113,15 @@ class Plan:
                 if name := tested.get(identity(testset)):
                     raise WinnowError(f"models.{model}: it would validate on the test set '{name}'")
 
-    def check_inputs(self, on_cluster: bool) -> None:
+    def check_inputs(self, executor: str) -> None:
         with exiting_on_error():
-            if on_cluster:
+            if executor == "slurm":
                 from winnow_mt.preflight import examine
 
-                if (findings := examine(self.config, on_cluster)).problems:
+                if (findings := examine(self.config, on_cluster=True)).problems:
                     raise WinnowError(f"nothing was queued.\n{findings}")
+            for notice in Inventory(self.config).gpu_notices(on_cluster=executor != "local"):
+                print(notice, flush=True)
             if ERROR_FILE not in os.environ:  # or a command has checked them
                 check_inputs(self.config)
 

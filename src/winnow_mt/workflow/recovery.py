@@ -1,14 +1,18 @@
-"""Several runs in one directory: one after a kill, or side by side."""
+"""Several runs in one directory, from any host: one after a kill, or side by side."""
 
-import fcntl
-import os
 import shutil
 import sys
+import time
+import uuid
 from base64 import urlsafe_b64decode
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import ClassVar
+
+from filelock import Timeout
+
+from winnow_mt.locks import LEASE_SECONDS, SILENT_SECONDS, lease, locked
 
 LIVE = (
     "Another run is live in this directory. If this one needs the same files, it will stop: "
@@ -16,40 +20,70 @@ LIVE = (
 )
 
 
-def wait_to_start(folder: Path) -> BinaryIO:
-    """Hold other runs back until the returned file is closed.
+class Presence:
+    """A run's lease in Snakemake's `folder`, by which later runs tell it from a killed one."""
 
-    Snakemake looks for another run's locks and then writes its own, so two that start at the same
-    moment could both go on.
-    """
-    folder.mkdir(exist_ok=True)
-    gate = (folder / "starting").open("ab")
-    with suppress(OSError):  # the file system has no such locks
-        fcntl.flock(gate, fcntl.LOCK_EX)
-    return gate
+    _own: ClassVar[set[str]] = set()  # a workflow may use Winnow as a module more than once
 
+    def __init__(self, folder: Path, roots: Sequence[str]) -> None:
+        """Unfinished outputs are deleted only under `roots`: others are not Winnow's."""
+        self.folder, self.roots = folder, roots
+        self._gate = ExitStack()
 
-def recover(folder: Path, roots: Iterable[str]) -> None:
-    """If no other run is live, clear what a killed one left in Snakemake's `folder` and in `roots`.
+    @contextmanager
+    def running(self, holds_gate: bool) -> Iterator[None]:
+        """Clear what a killed run left, unless another is live, and show that this one is.
 
-    A live run holds a shared lock that ends with its process, unlike Snakemake's own.
-    """
-    folder.mkdir(exist_ok=True)
-    descriptor = os.open(folder / "running", os.O_RDWR | os.O_CREAT)  # open until this run ends
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        shutil.rmtree(folder / "locks", ignore_errors=True)
-        _delete_unfinished(folder / "incomplete", list(roots))
-    except BlockingIOError:
-        if any(folder.glob("locks/*")):
+        Snakemake looks for another run's locks and then writes its own, so two that start at the
+        same moment could both go on. `holds_gate` keeps others back until `open_gate` is called.
+        """
+        name = uuid.uuid4().hex
+        with self._gate:
+            self._gate.enter_context(locked(self.folder / "gate"))
+            self._recover()
+            self._own.add(name)
+            with locked(self.folder / "runs" / name):
+                if not holds_gate:
+                    self.open_gate()
+                yield
+
+    def open_gate(self) -> None:
+        self._gate.close()
+
+    def _recover(self) -> None:
+        others = [path for path in self.folder.glob("runs/*") if path.name not in self._own]
+        if not any(_is_live(path) for path in others if path.name.isalnum()):
+            shutil.rmtree(self.folder / "locks", ignore_errors=True)
+            _delete_unfinished(self.folder / "incomplete", self.roots)
+        elif any(self.folder.glob("locks/*")):
             print(LIVE, file=sys.stderr)
-    except OSError:  # the file system has no such locks
-        pass
-    with suppress(OSError):
-        fcntl.flock(descriptor, fcntl.LOCK_SH)
 
 
-def _delete_unfinished(markers: Path, roots: list[str]) -> None:
+def _is_live(path: Path) -> bool:
+    """Wait until the run renews its lease, or loses it. A dead one on this host does so at once."""
+    lock, started, has_told = lease(path), time.monotonic(), False
+    renewed = _renewal(path)
+    while True:
+        with suppress(Timeout), lock.acquire(timeout=0.2):
+            return False
+        if _renewal(path) not in (renewed, None):
+            return True
+        if time.monotonic() - started > SILENT_SECONDS and not has_told:
+            print(
+                f"Waiting up to {LEASE_SECONDS} s for a sign of the last run in this directory",
+                file=sys.stderr,
+            )
+            has_told = True
+
+
+def _renewal(path: Path) -> int | None:
+    with suppress(FileNotFoundError):
+        path.read_bytes()  # opening a file makes NFS ask the server for its time
+        return path.stat().st_mtime_ns
+    return None
+
+
+def _delete_unfinished(markers: Path, roots: Sequence[str]) -> None:
     """A marker's path is that of a job's output in Base64, with @ before each folder's name."""
     for marker in [path for path in markers.rglob("*") if path.is_file()]:
         encoded = "".join(part.removeprefix("@") for part in marker.relative_to(markers).parts)

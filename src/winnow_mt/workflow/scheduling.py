@@ -1,25 +1,22 @@
 """From a job's demand to Snakemake's threads and resources, on one machine or under SLURM."""
 
 import math
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from winnow_mt.config.cluster import GpuNodes, Nodes
 from winnow_mt.config.whole import Config
-from winnow_mt.gpus import visible_gpus
+from winnow_mt.gpus import cards_needed, visible_gpus
 from winnow_mt.workflow.demands import DEMANDS, Demand
 
 CORES_PER_GPU = 8
-# vLLM takes 90% of a card, and needs room for its cache beside the weights.
-USABLE, HEADROOM = 0.9, 1.1
 TRAINING_RETRIES = 12  # each time limit costs one
 
 
 def gpus_for(demand: Demand, card_gigabytes: float) -> int:
     """A power of two where weights must be divided, since the attention heads are."""
-    needed = HEADROOM * demand.weights / (USABLE * card_gigabytes) if card_gigabytes else 0
+    needed = cards_needed(demand.weights, card_gigabytes)
     return max(demand.gpus or 0, 2 ** math.ceil(math.log2(needed)) if needed > 1 else 0)
 
 
@@ -28,6 +25,7 @@ class Scheduler:
     config: Config
     cores: int
     is_cluster: bool
+    defaults: Mapping[str, str]  # Snakemake's default resources
 
     @property
     def machine_gpus(self) -> int:
@@ -90,10 +88,20 @@ class Scheduler:
         def gpus(wildcards: Any) -> int:
             return self._gpus(demand(wildcards), wildcards)
 
+        def gpu_type(wildcards: Any) -> str:
+            return getattr(self._nodes(demand(wildcards)), "gpu", None) or ""
+
         def gres(wildcards: Any) -> str | None:
-            model = getattr(self._nodes(demand(wildcards)), "gpu", None)
-            parts = filter(None, ("gpu", model, str(gpus(wildcards))))
-            return ":".join(parts) if gpus(wildcards) else None
+            if not gpus(wildcards) or "-" in gpu_type(wildcards):
+                return None
+            return ":".join(filter(None, ("gpu", gpu_type(wildcards), str(gpus(wildcards)))))
+
+        def more_options(wildcards: Any) -> str | None:
+            """The plugin refuses a hyphen in a GPU's type, but passes these options on."""
+            options = [self.defaults.get("slurm_extra")]
+            if gpus(wildcards) and "-" in gpu_type(wildcards):
+                options.append(f"--gpus-per-node={gpu_type(wildcards)}:{gpus(wildcards)}")
+            return " ".join(filter(None, options)) or None
 
         def memory(wildcards: Any, input: Any, attempt: int) -> int:
             constant, rate = demand(wildcards).gigabytes
@@ -110,13 +118,9 @@ class Scheduler:
         place = {
             "slurm_account": cluster.account,
             "slurm_partition": lambda wildcards: self._nodes(demand(wildcards)).partition,
+            "qos": cluster.qos,
+            "constraint": lambda wildcards: self._nodes(demand(wildcards)).constraint,
+            "slurm_extra": more_options,
         }
         needs = {"gpus": gpus, "gres": gres, "nodes": 1, "mem_mb": memory, "runtime": minutes}
         return {key: value for key, value in (place | needs).items() if value is not None}
-
-
-def stop_timers() -> None:
-    """The timer of Snakemake's rate limit would keep a finished run alive for another second."""
-    for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer):
-            thread.cancel()
