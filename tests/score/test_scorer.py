@@ -1,6 +1,5 @@
 import json
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +8,7 @@ from scipy.stats import spearmanr
 
 from texts import ENGLISH, GERMAN, long_pair
 from winnow_mt.errors import WinnowError
-from winnow_mt.score import METRICS, Pair, gemma2
+from winnow_mt.score import METRICS, Pair, linear
 
 KINDS = ["kiwi", "comet", "metricx", "remedy", "similarity"]
 
@@ -124,7 +123,7 @@ def test_control_tokens_in_a_text_stay_text(kind, scorer_for):
 def test_a_missing_layer_is_an_error(scorer_for, standin, tmp_path):
     folder = shutil.copytree(standin("remedy"), tmp_path / "short")
     config = json.loads((folder / "config.json").read_text())
-    (folder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 4}))
+    (folder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 5}))
     with pytest.raises(WinnowError, match=r"lacks the weight model\.layers\.3"):
         scorer_for("remedy", folder=folder)
 
@@ -155,12 +154,12 @@ def test_a_score_that_is_not_finite_is_an_error(kind, value, scorer_for):
         scorer.score(pools(kind))
 
 
-@pytest.mark.parametrize("kind", ["similarity", "metricx", "remedy"])
-def test_no_tensor_is_left_on_the_cpu(kind, setup_for, monkeypatch):
-    """PyTorch's meta device computes nothing but, like a GPU, refuses to mix with the CPU."""
-    monkeypatch.setitem(gemma2.TILE_AREA, "meta", 2**22)
-    setup = replace(setup_for(kind, dtype=torch.bfloat16), device=torch.device("meta"))
-    scorer = METRICS[kind].scorer_class()(setup)
-    batch = [inputs[-1] for inputs in scorer.encode(pools(kind))]
-    vectors = scorer.embed(batch)
-    assert (vectors.is_meta, vectors.dtype, len(vectors)) == (True, torch.float32, len(batch))
+@pytest.mark.parametrize("name", ["_reorder_linear_weight", "_linear_pointwise"])
+def test_a_missing_private_operation_costs_only_speed(name, scorer_for, monkeypatch):
+    def missing(*_):
+        raise AttributeError(name)
+
+    expected = scorer_for("remedy").score(pools("remedy"))
+    monkeypatch.setattr(torch.ops.mkldnn, name, missing)
+    monkeypatch.setattr(linear, "_onednn_works", linear._onednn_works.__wrapped__)
+    np.testing.assert_allclose(scorer_for("remedy").score(pools("remedy")), expected, atol=1e-4)

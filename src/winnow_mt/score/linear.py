@@ -1,5 +1,7 @@
 """Matrix products, by the fastest library of the device."""
 
+import logging
+from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -32,6 +34,18 @@ def _has_onednn(dtype: torch.dtype) -> bool:
     is_on = torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
     if not is_on or not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
         return False
-    return dtype == torch.float32 or (
-        dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    )
+    return dtype in (torch.float32, torch.bfloat16) and _onednn_works(dtype)
+
+
+@cache
+def _onednn_works(dtype: torch.dtype) -> bool:
+    """These operations are private, so any release of PyTorch may drop or change them."""
+    states, weight = torch.arange(24.0).view(2, 3, 4).to(dtype)
+    try:
+        if dtype == torch.bfloat16 and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+            return False
+        packed = torch.ops.mkldnn._reorder_linear_weight(weight, PACKED_FOR_ROWS)
+        return torch.allclose(Linear(packed, None)(states), linear(states, weight), rtol=0.01)
+    except (AttributeError, RuntimeError, TypeError) as error:
+        logging.getLogger(__name__).warning("Running without oneDNN's layout: %s", error)
+        return False
