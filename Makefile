@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .bootstrap/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo install lint test test-full benchmark
+.PHONY: demo install lint test test-full gpu-check benchmark
 
 demo: install
 	$(BIN)/snakemake --cores all --quiet all
@@ -25,6 +25,12 @@ test: lint
 
 test-full: test
 	$(BIN)/pytest -m full
+
+# A GPU machine may have no network, so a Python that already has torch and transformers will do.
+gpu-check:
+	@if [ ! -x $(BIN)/python ] && $(PYTHON) -c "import torch, transformers" 2> /dev/null; \
+	then PYTHONPATH=src $(PYTHON) -m winnow_mt.gpu_check $(ARGS); \
+	else $(MAKE) --silent install && $(BIN)/winnow gpu-check $(ARGS); fi
 
 benchmark: install
 	for name in scoring sampling selection cpu_preset evaluation quality shortcuts interfaces cleaning decoding finetuning; do $(BIN)/python benchmarks/$$name.py || exit; done

@@ -10,7 +10,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +17,9 @@ import torch
 
 import standins
 from checkout import RESOURCES, hub
+from winnow_mt.gpu_check import shapes
+from winnow_mt.gpu_check.card import peak_flops
 from winnow_mt.score import METRICS
-from winnow_mt.score.linear import Linear
 from winnow_mt.tokenizer import Tokenizer
 from workload import pools
 
@@ -33,17 +33,17 @@ def build(kind, folder, arguments, device):
     """Write a stand-in. Returns its tokenizer's folder, and the weights that each token meets."""
     is_gpu = device == "cuda"
     if kind in ("kiwi", "comet"):
-        shape = standins.XLM_R_LARGE if is_gpu else None
+        shape = shapes.XLM_R_LARGE if is_gpu else None
         standins.comet(kind, folder, arguments.xlmr, arguments.comet_python, shape)
         width, layers = (1024, 24) if is_gpu else (768, 12)
         return folder / "encoder" if is_gpu else arguments.xlmr, 12 * width**2 * layers
     if kind == "metricx":
-        shape = standins.MT5_XXL if is_gpu else standins.MT5_BASE
+        shape = shapes.MT5_XXL if is_gpu else standins.MT5_BASE
         flan = None if is_gpu else hub("google/flan-t5-base")
         standins.metricx(folder, arguments.xlmr, shape, flan, device)
         layer = shape["d_model"] * (4 * 64 * shape["num_heads"] + 3 * shape["d_ff"])
         return folder, layer * shape["num_layers"]
-    shape = standins.GEMMA_9B if is_gpu else standins.GEMMA_BASE
+    shape = shapes.GEMMA_9B if is_gpu else standins.GEMMA_BASE
     standins.remedy(folder, arguments.xlmr, shape, device)
     inner = 3 * shape["num_attention_heads"] * shape["head_dim"] + 3 * shape["intermediate_size"]
     return folder, shape["hidden_size"] * inner * shape["num_hidden_layers"]
@@ -59,17 +59,6 @@ def least_tokens(kind, workload, tokenizer):
         once = {"comet": source + reference, "remedy": source}.get(kind)
         total += sum(candidates) + (once or source * len(candidates))
     return total
-
-
-def peak_flops(device, precision):
-    size, dtype = 8192 if device == "cuda" else 2048, getattr(torch, precision)
-    states = torch.randn(size, size, device=device, dtype=dtype)
-    product, times = Linear.of(torch.randn_like(states)), []
-    for _ in range(12):
-        started = time.perf_counter()
-        product(states)[0, 0].item()
-        times.append(time.perf_counter() - started)
-    return 2 * size**3 / min(times)
 
 
 def agreement(scores, exact, workload):
@@ -100,7 +89,7 @@ def race(kind, folder, arguments, device):
     peer = "unbabel-comet" if kind in ("kiwi", "comet") else "transformers"
     exact = None
     for precision in precisions:
-        limit, rates = flops / peak_flops(device, precision), {}
+        limit, rates = flops / peak_flops(torch.device(device), getattr(torch, precision)), {}
         for contender in [peer, "winnow", *["winnow, compiled"] * (device == "cuda")]:
             job = {"kind": kind, "contender": contender, "device": device, "precision": precision}
             job |= {"folder": str(folder), "tokenizer": str(tokenizer)}

@@ -11,43 +11,13 @@ import tokenizers
 import torch
 import transformers
 
+from winnow_mt.gpu_check.shapes import gemma_shape, mt5_shape
+from winnow_mt.gpu_check.standins import GEMMA_CHAT
 from winnow_mt.score.metricx import SCORE_TOKEN
 
-GEMMA_CHAT = (
-    "{{ bos_token }}{% for turn in messages %}<start_of_turn>"
-    "{{ 'model' if turn.role == 'assistant' else turn.role }}\n"
-    "{{ turn.content | trim }}<end_of_turn>\n{% endfor %}"
-    "{% if add_generation_prompt %}<start_of_turn>model\n{% endif %}"
-)
-
-
-def mt5_shape(width, hidden, heads, layers):
-    return {"d_model": width, "d_ff": hidden, "num_heads": heads, "num_layers": layers, "d_kv": 64}
-
-
-def gemma_shape(width, hidden, heads, layers, head_size):
-    return {
-        "hidden_size": width,
-        "intermediate_size": hidden,
-        "num_attention_heads": heads,
-        "num_key_value_heads": heads // 2,
-        "num_hidden_layers": layers,
-        "head_dim": head_size,
-        "query_pre_attn_scalar": head_size,
-    }
-
-
-XLM_R_LARGE = {
-    "hidden_size": 1024,
-    "intermediate_size": 4096,
-    "num_attention_heads": 16,
-    "num_hidden_layers": 24,
-}
 MT5_BASE = mt5_shape(768, 2048, 12, 12)
 MT5_LARGE = mt5_shape(1024, 2816, 16, 24)
-MT5_XXL = mt5_shape(4096, 10240, 64, 24)
 GEMMA_BASE = gemma_shape(768, 3072, 12, 12, 64)
-GEMMA_9B = gemma_shape(3584, 14336, 16, 42, 256)
 
 
 def _save_tokenizer(vocabulary, folder, template, added=(), **tokens):

@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import signal
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -10,9 +11,11 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 from transformers import AutoModelForCausalLM
 
+from cards import forget_cards, install_cards
 from checkout import RESOURCES, hub, lid_model, linked_cache
 from project import Project
 from winnow_mt.environments import build_environment
+from winnow_mt.gpu_check.shapes import gemma_shape
 from winnow_mt.languages import language
 from winnow_mt.score import METRICS
 from winnow_mt.score.scorer import Setup
@@ -59,6 +62,13 @@ def workspace(tmp_path, cache, monkeypatch):
 
 
 @pytest.fixture
+def cards(tmp_path, monkeypatch):
+    """A function that makes nvidia-smi list some cards, and a driver."""
+    yield partial(install_cards, tmp_path / "tools", monkeypatch)
+    forget_cards()
+
+
+@pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
 
@@ -88,7 +98,7 @@ def standin(request, tmp_path_factory):
         elif kind == "remedy":
             # Large logits and a low cap, so that soft-capping changes the scores.
             capped = {"initializer_range": 0.2, "attn_logit_softcapping": 3.0}
-            shape = standins.gemma_shape(64, 128, 4, 3, 16)
+            shape = gemma_shape(64, 128, 4, 3, 16)
             standins.remedy(folder, get("xlmr"), shape, shard_size="10MB", **capped)
         else:
             standins.comet(kind, folder, get("xlmr"), get("comet_python"))

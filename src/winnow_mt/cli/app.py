@@ -28,6 +28,14 @@ app.command()(doctor)
 app.add_typer(store, name="store")
 
 
+@app.command(context_settings=PASSED_ON, add_help_option=False)
+def gpu_check(context: typer.Context) -> None:
+    """Test this machine's GPU, and time the scorers on it."""
+    from winnow_mt.gpu_check.runner import main
+
+    raise typer.Exit(main(context.args))
+
+
 @app.command()
 def step() -> None:
     """Run one step of the workflow, from files to files."""

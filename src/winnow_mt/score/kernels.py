@@ -13,6 +13,7 @@ class Kernels:
 
     def __init__(self) -> None:
         self.is_compiling = False
+        self.failure: str | None = None  # why a function runs as it is
         self._compiled: dict[Callable[..., Tensor], Callable[..., Tensor]] = {}
 
     def __call__(self, function: Callable[..., Tensor], *arguments: Any) -> Tensor:
@@ -26,5 +27,6 @@ class Kernels:
             raise
         except Exception as error:  # no compiler, no Python headers, a GPU too old for Triton
             logging.getLogger(__name__).warning("Running without compilation: %s", error)
+            self.failure = str(error).strip().partition("\n")[0] or type(error).__name__
             self._compiled[function] = function
             return function(*arguments)
