@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("workspace")
 def test_a_new_project_has_a_plan_and_is_never_overwritten(tmp_path, preset, rule):
     winnow("init", "new", "--preset", preset)
     config = tmp_path / "new/config.yaml"
-    edited = config.read_text().replace("cpu: {partition: null}", "cpu: {partition: thin}")
+    edited = config.read_text().replace("cpu: {partition: null", "cpu: {partition: thin")
     config.write_bytes(edited.rstrip().replace("\n", "\r\n").encode("utf-8-sig"))
     plan = winnow("run", "--profile", "slurm", "-n", folder="new").stdout
     assert f"rule {rule}:" in plan
