@@ -5,7 +5,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from winnow_mt import WORKFLOW
-from winnow_mt.models import locate
+from winnow_mt.models.hub import locate
 
 WINNOW = [sys.executable, "-m", "winnow_mt"]
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "-s", WORKFLOW / "Snakefile"]

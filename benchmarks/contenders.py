@@ -14,13 +14,14 @@ STARTED = time.perf_counter()
 
 
 def winnow(job, device, dtype):
-    from winnow_mt.languages import language
-    from winnow_mt.score import METRICS, Pair
-    from winnow_mt.score.scorer import Setup
+    from winnow_mt.core.segment import Pair
+    from winnow_mt.score.metrics import METRICS
+    from winnow_mt.score.neural import Setup
+    from winnow_mt.text.languages import language
 
     folders = Path(job["folder"]), Path(job["tokenizer"])
     setup = Setup(*folders, language("ja"), language("zh"), device, dtype)
-    scorer = METRICS[job["kind"]].scorer_class()(setup)
+    scorer = METRICS[job["kind"]].scorer(setup)
     scorer.kernels.is_compiling = job["contender"] == "winnow, compiled"
     scorer.may_compile = False  # a long job compiles by itself; here that is a contender of its own
     return lambda pairs: scorer.score([Pair(*pair) for pair in pairs]).tolist()
@@ -47,10 +48,10 @@ def batched_transformers(job, device, dtype):
     import torch
     import transformers
 
-    from winnow_mt.languages import language
-    from winnow_mt.score import Pair
-    from winnow_mt.score.metricx import SCORE_TOKEN, metricx_input
-    from winnow_mt.score.remedy import remedy_prompt
+    from winnow_mt.core.segment import Pair
+    from winnow_mt.score.metrics.metricx import SCORE_TOKEN, metricx_input
+    from winnow_mt.score.metrics.remedy import remedy_prompt
+    from winnow_mt.text.languages import language
 
     is_metricx = job["kind"] == "metricx"
     loader = "AutoModelForSeq2SeqLM" if is_metricx else "AutoModelForSequenceClassification"

@@ -13,11 +13,13 @@ import transformers
 
 import standins
 from checkout import hub
-from winnow_mt.generate.ctranslate2 import Engine, convert
+from winnow_mt.core.segment import Pair
 from winnow_mt.generate.engine import Request, Setup
-from winnow_mt.languages import language
-from winnow_mt.score import Pair, scorer
-from winnow_mt.score.metricx import MetricX
+from winnow_mt.generate.engines.ctranslate2 import Engine
+from winnow_mt.models.fetching import convert
+from winnow_mt.score import neural as scorer
+from winnow_mt.score.metrics.metricx import MetricX
+from winnow_mt.text.languages import language
 from workload import peak_bytes, pools
 
 QWEN_1_5B = {

@@ -12,13 +12,13 @@ import pyarrow.parquet as pq
 
 from checkout import RESOURCES, hub
 from winnow_mt import WORKFLOW
-from winnow_mt.config.models import ALMA_PROMPT, LlmSettings
-from winnow_mt.devices import gpu_count
-from winnow_mt.environments import build_environment
 from winnow_mt.generate.prompts import LocalPrompter
-from winnow_mt.languages import language
+from winnow_mt.models.devices import gpu_count
+from winnow_mt.runtime.environments import build_environment
+from winnow_mt.text.languages import language
 from winnow_mt.train import trl
 from winnow_mt.train.examples import examples
+from winnow_mt.train.settings import ALMA_PROMPT, LlmSettings
 from workload import corpus_side
 
 # Both get the same examples, batch, optimiser and precision, and neither saves or validates.

@@ -11,9 +11,8 @@ from pathlib import Path
 from checkout import RESOURCES, WINNOW, hub, lid_model, linked_cache
 from cleaning import write_corpus
 from winnow_mt import WORKFLOW
-from winnow_mt.environments import build_environment
-from winnow_mt.formats.document import tidy
-from winnow_mt.formats.lines import read_lines
+from winnow_mt.runtime.environments import build_environment
+from winnow_mt.text.decoding import read_lines, tidy
 from workload import data_folder, measured, pools, wmt24_segments
 
 PARAGRAPHS, CANDIDATES = 3340, 512

@@ -16,8 +16,8 @@ from pathlib import Path
 from sacrebleu import CHRF
 
 from checkout import SNAKEMAKE
-from winnow_mt.formats.lines import read_lines
 from winnow_mt.tables import read_table
+from winnow_mt.text.decoding import read_lines
 from workload import wmt24_segments
 
 

@@ -8,12 +8,12 @@ import torch
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from checkout import RESOURCES, hub
-from winnow_mt.fetching import ModelSource, fetch_snapshot
-from winnow_mt.formats.lines import read_lines
-from winnow_mt.generate.ctranslate2 import Engine
 from winnow_mt.generate.engine import Request, Setup
+from winnow_mt.generate.engines.ctranslate2 import Engine
 from winnow_mt.generate.prompts import LocalPrompter
-from winnow_mt.languages import language
+from winnow_mt.models.fetching import ModelSource, fetch_snapshot
+from winnow_mt.text.decoding import read_lines
+from winnow_mt.text.languages import language
 from workload import data_folder
 
 PROMPTS = {"google-t5/t5-small": 16, "HuggingFaceTB/SmolLM2-135M-Instruct": 6}

@@ -19,8 +19,8 @@ import standins
 from checkout import RESOURCES, hub
 from winnow_mt.gpu_check import shapes
 from winnow_mt.gpu_check.card import peak_flops
-from winnow_mt.score import METRICS
-from winnow_mt.tokenizer import Tokenizer
+from winnow_mt.models.tokenizer import Tokenizer
+from winnow_mt.score.metrics import METRICS
 from workload import pools
 
 KINDS = ["kiwi", "comet", "metricx", "remedy"]
@@ -121,7 +121,7 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.xlmr = (arguments.xlmr or hub("FacebookAI/xlm-roberta-base")).absolute()
     if not arguments.comet_python and {"kiwi", "comet"} & set(arguments.metrics):
-        from winnow_mt.environments import build_environment
+        from winnow_mt.runtime.environments import build_environment
 
         arguments.comet_python = build_environment("comet", RESOURCES)
 

@@ -13,7 +13,7 @@ import fastchrf
 import numpy as np
 import pyarrow as pa
 
-from winnow_mt.score.consensus import consensus
+from winnow_mt.score.metrics.consensus import consensus
 from winnow_mt.steps.pool import pool
 from winnow_mt.steps.select import select
 from winnow_mt.tables import CANDIDATE_ID, HYPOTHESES, PARAGRAPHS, read_table, write_table

@@ -13,16 +13,17 @@ import numpy as np
 import pyarrow as pa
 
 from winnow_mt.config.presets import load_config
-from winnow_mt.config.schema import Cascade, TestSet
-from winnow_mt.fetching import ModelSource
-from winnow_mt.formats.lines import read_lines
-from winnow_mt.processes import available_cores
+from winnow_mt.core.scores import Scores
+from winnow_mt.formats.testset import TestSet
+from winnow_mt.models.fetching import ModelSource
+from winnow_mt.runtime.processes import available_cores
 from winnow_mt.select.cascade import shortlist
 from winnow_mt.select.fusion import fuse
-from winnow_mt.select.ranks import Scores
-from winnow_mt.select.scores import spread
-from winnow_mt.sentences import sentence_breaks
+from winnow_mt.select.score_files import spread
+from winnow_mt.select.settings import Cascade
 from winnow_mt.steps import step
+from winnow_mt.text.decoding import read_lines
+from winnow_mt.text.sentences import sentence_breaks
 from workload import data_folder, wmt24_segments
 
 # Segments, N, and whether they are the paragraphs of several sentences, with their samples joined.

@@ -13,7 +13,7 @@ import transformers
 
 from winnow_mt.gpu_check.shapes import gemma_shape, mt5_shape
 from winnow_mt.gpu_check.standins import GEMMA_CHAT
-from winnow_mt.score.metricx import SCORE_TOKEN
+from winnow_mt.score.metrics.metricx import SCORE_TOKEN
 
 MT5_BASE = mt5_shape(768, 2048, 12, 12)
 MT5_LARGE = mt5_shape(1024, 2816, 16, 24)

@@ -1,130 +1,125 @@
+from winnow_mt.pipeline import corpora
+
+
 rule read_corpus:
+    """Read a corpus's files into one table of pairs."""
     input:
-        files=lambda w: plan.watched(corpora.files(w.corpus)),
-        downloads=lambda w: corpora.downloads(w.corpus),
+        jobs.input(corpora.read_corpus),
     output:
-        "results/_corpora/{corpus}/work/raw.parquet",
+        paths.RAW_PAIRS,
     log:
         "logs/read_corpus/{corpus}.log",
     resources:
-        **scheduler.resources("reading"),
+        **jobs.resources(corpora.read_corpus),
     params:
-        files=lambda w: corpora.bitexts(w.corpus),
-        stamps=lambda w: corpora.stamps(corpora.files(w.corpus)),
-        source=lambda w: settings.corpora[w.corpus].source,
-        target=lambda w: settings.corpora[w.corpus].target,
-        encoding=lambda w: settings.corpora[w.corpus].encoding,
+        **jobs.params(corpora.read_corpus),
     shell:
-        "{WINNOW} step read_corpus --files {params.files:q} --downloads {input.downloads:q}"
-        " --source {params.source} --target {params.target} --encoding {params.encoding:q}"
-        " --output {output:q} 2> {log:q}"
+        "{WINNOW} step read_corpus {params.options:q} 2> {log:q}"
 
 
 rule check_pairs:
+    """Clean a shard's characters, and apply the checks that need no other pair."""
     input:
-        pairs="results/_corpora/{corpus}/work/raw.parquet",
-        lid_download=lambda w: corpora.lid_download(w.corpus),
+        jobs.input(corpora.check_pairs),
     output:
-        "results/_corpora/{corpus}/work/checked/{shard}.parquet",
+        paths.CHECKED_PAIRS,
     log:
         "logs/check_pairs/{corpus}/{shard}.log",
-    threads: scheduler.threads("checking")
+    threads: jobs.threads(corpora.check_pairs)
     resources:
-        **scheduler.resources("checking"),
+        **jobs.resources(corpora.check_pairs),
     params:
-        cleaning=lambda w: corpora.cleaning(w.corpus),
-        lid_model=lambda w: corpora.lid_model(w.corpus),
-        stamps=lambda w: corpora.stamps(corpora.models(w.corpus)),
+        **jobs.params(corpora.check_pairs),
     shell:
-        "{WINNOW} step check_pairs --pairs {input.pairs:q} --shard {wildcards.shard}"
-        " --cleaning {params.cleaning:q} --lid-model {params.lid_model:q}"
-        " --lid-download {input.lid_download:q} --threads {threads} --output {output:q} 2> {log:q}"
+        "{WINNOW} step check_pairs {params.options:q} --threads {threads} 2> {log:q}"
 
 
 rule compare_pairs:
+    """Mark duplicates, ambiguous mappings, and overlap with held-out text."""
     input:
-        shards=lambda w: corpora.checked(w.corpus),
-        testsets=lambda w: corpora.excluded_testsets(w.corpus),
+        jobs.input(corpora.compare_pairs),
     output:
-        "results/_corpora/{corpus}/work/cleaned.parquet",
+        paths.CLEANED_PAIRS,
     log:
         "logs/compare_pairs/{corpus}.log",
-    threads: scheduler.threads("comparing")
+    threads: jobs.threads(corpora.compare_pairs)
     resources:
-        **scheduler.resources("comparing"),
+        **jobs.resources(corpora.compare_pairs),
     params:
-        checks=lambda w: json.dumps(settings.corpora[w.corpus].checks),
-        exclude=lambda w: corpora.excluded_files(w.corpus),
-        stamps=lambda w: corpora.stamps(corpora.excluded_files(w.corpus)),
-        encoding=lambda w: settings.corpora[w.corpus].encoding,
+        **jobs.params(corpora.compare_pairs),
     shell:
-        "{WINNOW} step compare_pairs --shards {input.shards:q} --testsets {input.testsets:q}"
-        " --exclude {params.exclude:q} --encoding {params.encoding:q} --checks {params.checks:q}"
-        " --threads {threads} --output {output:q} 2> {log:q}"
+        "{WINNOW} step compare_pairs {params.options:q} --threads {threads} 2> {log:q}"
 
 
 rule score_pairs:
+    """Score a shard's clean pairs by the corpus's metric."""
     input:
-        pairs="results/_corpora/{corpus}/work/cleaned.parquet",
-        model=lambda w: plan.metric_model(w.metric),
+        jobs.input(corpora.score_pairs),
     output:
-        "results/_corpora/{corpus}/work/scores/{shard}/{metric}.parquet",
+        paths.PAIR_SCORES,
     log:
         "logs/score_pairs/{corpus}/{shard}/{metric}.log",
-    threads: scheduler.threads("scoring pairs")
+    threads: jobs.threads(corpora.score_pairs)
     resources:
-        **scheduler.resources("scoring pairs"),
-        batch_tokens=lambda w: settings.metrics[w.metric].batch_tokens or 0,
+        **jobs.resources(corpora.score_pairs, "batch_tokens"),
     params:
-        metric=lambda w: plan.metric(w.metric),
+        **jobs.params(corpora.score_pairs),
     shell:
-        "{WINNOW} step --gpus {resources.gpus}"
-        " score_pairs --pairs {input.pairs:q} --shard {wildcards.shard}"
-        " --name {wildcards.metric:q} --metric {params.metric:q} --model {input.model:q}"
+        "{WINNOW} step --gpus {resources.gpus} score_pairs {params.options:q}"
         " --store {WINNOW_STORE:q} --threads {threads} --batch-tokens {resources.batch_tokens}"
-        " --output {output:q} 2> {log:q}"
+        " 2> {log:q}"
 
 
 rule filter_pairs:
+    """Divide a corpus into the pairs to keep and the rest."""
     input:
-        pairs=lambda w: corpora.cleaned(w.name),
-        scores=lambda w: corpora.scores(w.name),
+        jobs.input(corpora.filter_pairs),
     output:
-        kept="results/_corpora/{name}/kept.parquet",
-        dropped="results/_corpora/{name}/dropped.parquet",
-        summary="results/_corpora/{name}/summary.json",
+        paths.KEPT_PAIRS,
+        paths.DROPPED_PAIRS,
+        paths.CORPUS_SUMMARY,
     log:
-        "logs/filter_pairs/{name}.log",
+        "logs/filter_pairs/{corpus}.log",
     wildcard_constraints:
-        name=one_of(settings.corpora),
+        corpus=one_of(settings.corpora),
     resources:
-        **scheduler.resources("streaming"),
+        **jobs.resources(corpora.filter_pairs),
     params:
-        selection=lambda w: corpora.selection(w.name).model_dump_json(),
-        dropped=lambda _, output: output.get("dropped", []),
+        **jobs.params(corpora.filter_pairs),
     shell:
-        "{WINNOW} step filter_pairs --name {wildcards.name:q} --pairs {input.pairs:q}"
-        " --scores {input.scores:q} --selection {params.selection:q} --kept {output.kept:q}"
-        " --dropped {params.dropped:q} --summary {output.summary:q} 2> {log:q}"
+        "{WINNOW} step filter_pairs {params.options:q} 2> {log:q}"
 
 
-use rule filter_pairs as draw_subset with:
+rule draw_subset:
+    """Draw a subset from a cleaned corpus, by quality or at random."""
+    input:
+        jobs.input(corpora.draw_subset),
     output:
-        kept="results/_corpora/{name}/kept.parquet",
-        summary="results/_corpora/{name}/summary.json",
+        paths.KEPT_PAIRS,
+        paths.CORPUS_SUMMARY,
+    log:
+        "logs/filter_pairs/{corpus}.log",
     wildcard_constraints:
-        name=one_of(settings.subsets),
+        corpus=one_of(settings.subsets),
+    resources:
+        **jobs.resources(corpora.draw_subset),
+    params:
+        **jobs.params(corpora.draw_subset),
+    shell:
+        "{WINNOW} step filter_pairs {params.options:q} 2> {log:q}"
 
 
 rule export:
+    """Write one language's side of the kept pairs as lines."""
     input:
-        "results/_corpora/{name}/kept.parquet",
+        jobs.input(corpora.export),
     output:
-        "results/_corpora/{name}/clean.{language}",
+        paths.CORPUS_TEXT,
     log:
-        "logs/export/{name}/{language}.log",
+        "logs/export/{corpus}/{language}.log",
     resources:
-        **scheduler.resources("streaming"),
+        **jobs.resources(corpora.export),
+    params:
+        **jobs.params(corpora.export),
     shell:
-        "{WINNOW} step export --pairs {input:q} --language {wildcards.language:q}"
-        " --output {output:q} 2> {log:q}"
+        "{WINNOW} step export {params.options:q} 2> {log:q}"

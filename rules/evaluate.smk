@@ -1,112 +1,135 @@
+from functools import partial
+
+from winnow_mt.pipeline import evaluation, published
+
+paper_table = partial(published.reproduce, suffix="md")
+paper_figure = partial(published.reproduce, suffix="svg")
+
+
 rule gather:
+    """Put all systems' translations of a test set side by side."""
     input:
-        paragraphs="results/_shared/{testset}/paragraphs.parquet",
-        translations=lambda w: [*evaluation.translations(w.testset).values()],
-        pools=lambda w: [path for path, _ in evaluation.greedy(w.testset).values()],
-        outputs=lambda w: plan.watched(evaluation.outputs(w.testset).values()),
+        jobs.input(evaluation.gather),
     output:
-        "results/_shared/{testset}/outputs.parquet",
+        paths.OUTPUTS,
     log:
         "logs/gather/{testset}.log",
     resources:
-        **scheduler.resources("candidates"),
+        **jobs.resources(evaluation.gather),
     params:
-        testset=lambda w: plan.testset(w.testset).model_dump_json(),
-        translations=lambda w: plan.located(evaluation.translations(w.testset)),
-        outputs=lambda w: json.dumps(evaluation.outputs(w.testset)),
-        greedy=lambda w: plan.located(evaluation.greedy(w.testset)),
-        stamps=lambda w: plan.stamps(evaluation.outputs(w.testset).values()),
+        **jobs.params(evaluation.gather),
     shell:
-        "{WINNOW} step gather --testset {params.testset:q} --paragraphs {input.paragraphs:q}"
-        " --translations {params.translations:q} --outputs {params.outputs:q}"
-        " --greedy {params.greedy:q} --output {output:q} 2> {log:q}"
+        "{WINNOW} step gather {params.options:q} 2> {log:q}"
 
 
-use rule score as score_outputs with:
+rule score_outputs:
+    """Score those translations by one metric."""
     input:
-        pool="results/_shared/{testset}/outputs.parquet",
-        model=lambda w: plan.metric_model(w.metric),
-        environment=lambda w: plan.metric_environment(w.metric),
+        jobs.input(evaluation.score_outputs),
     output:
-        "results/_shared/{testset}/evaluation/{metric}.parquet",
+        paths.OUTPUT_SCORES,
     log:
         "logs/score_outputs/{testset}/{metric}.log",
+    threads: jobs.threads(evaluation.score_outputs)
+    resources:
+        **jobs.resources(evaluation.score_outputs, "batch_tokens"),
     params:
-        metric=lambda w: plan.metric(w.metric, is_evaluation=True),
-        judge=lambda w: plan.judge(w.metric),
+        **jobs.params(evaluation.score_outputs),
+    shell:
+        "{WINNOW} step --gpus {resources.gpus} score {params.options:q} --store {WINNOW_STORE:q}"
+        " --threads {threads} --batch-tokens {resources.batch_tokens} 2> {log:q}"
 
 
 rule evaluate:
+    """Compare the systems, with confidence intervals and paired tests."""
     input:
-        outputs="results/_shared/{testset}/outputs.parquet",
-        scores=lambda w: evaluation.scores(w.testset),
+        jobs.input(evaluation.evaluate),
     output:
-        multiext("results/_tables/{testset}", ".json", ".tsv", ".md", ".tex"),
+        multiext(paths.TABLE, ".json", ".tsv", ".md", ".tex"),
     log:
         "logs/evaluate/{testset}.log",
     resources:
-        **scheduler.resources("candidates"),
+        **jobs.resources(evaluation.evaluate),
     params:
-        imported=lambda w: settings.evaluation.scores.get(w.testset, []),
-        stamps=lambda w: plan.stamps(settings.evaluation.scores.get(w.testset, [])),
-        order=lambda w: settings.evaluated_by(w.testset),
-        inflated=lambda w: json.dumps(evaluation.inflated(w.testset)),
-        baseline=lambda w: "--baseline=" + evaluation.baseline(w.testset),
-        resamples=settings.evaluation.resamples,
-        seed=settings.evaluation.seed,
+        **jobs.params(evaluation.evaluate),
     shell:
-        "{WINNOW} step evaluate --name {wildcards.testset:q} --outputs {input.outputs:q}"
-        " --scores {input.scores:q} --imported {params.imported:q} --inflated {params.inflated:q}"
-        " {params.baseline:q} --resamples {params.resamples} --seed {params.seed}"
-        " --output {output[0]:q} 2> {log:q}"
+        "{WINNOW} step evaluate {params.options:q} 2> {log:q}"
 
 
 rule analyse:
+    """Work out what the report says of one system's pools."""
     input:
-        paragraphs="results/_shared/{testset}/paragraphs.parquet",
-        candidates="results/{system}/{testset}/candidates.parquet",
+        jobs.input(evaluation.analyse),
     output:
-        "results/{system}/{testset}/work/analysis.json",
+        paths.ANALYSIS,
     log:
         "logs/analyse/{system}/{testset}.log",
     resources:
-        **scheduler.resources("candidates"),
+        **jobs.resources(evaluation.analyse),
+    params:
+        **jobs.params(evaluation.analyse),
     shell:
-        "{WINNOW} step analyse --name {wildcards.system:q} --paragraphs {input.paragraphs:q}"
-        " --candidates {input.candidates:q} --output {output:q} 2> {log:q}"
+        "{WINNOW} step analyse {params.options:q} 2> {log:q}"
 
 
 rule report:
+    """Write one HTML page for the whole run."""
     input:
-        evaluations=expand("results/_tables/{testset}.json", testset=evaluation.testsets()),
-        analyses=[path for paths in evaluation.analyses().values() for path in paths],
-        corpora=corpora.summaries(),
-        models=training.summaries(),
+        jobs.input(evaluation.report),
     output:
-        multiext("results/report", ".html", ".txt"),
+        multiext(paths.REPORT, ".html", ".txt"),
     log:
         "logs/report.log",
     localrule: True
     params:
-        analyses=lambda _: plan.located(evaluation.analyses()),
+        **jobs.params(evaluation.report),
     shell:
-        "{WINNOW} step report --evaluations {input.evaluations:q} --analyses {params.analyses:q}"
-        " --corpora {input.corpora:q} --models {input.models:q} --output {output[0]:q} 2> {log:q}"
+        "{WINNOW} step report {params.options:q} 2> {log:q}"
+
+
+rule tradeoff:
+    """Replay a system's pools at each size and with each shortcut."""
+    input:
+        jobs.input(evaluation.tradeoff),
+    output:
+        multiext(paths.TRADEOFF, ".json", ".svg", ".md"),
+    log:
+        "logs/tradeoff/{system}/{testset}.log",
+    threads: jobs.threads(evaluation.tradeoff)
+    resources:
+        **jobs.resources(evaluation.tradeoff),
+    params:
+        **jobs.params(evaluation.tradeoff),
+    shell:
+        "{WINNOW} step --gpus {resources.gpus} tradeoff {params.options:q}"
+        " --store {WINNOW_STORE:q} --threads {threads} 2> {log:q}"
 
 
 rule reproduce_table:
+    """Set the results beside one of the papers' tables."""
     input:
-        lambda w: published.results(w.table),
+        jobs.input(paper_table),
     output:
-        multiext("results/_papers/{table}", ".md", ".tex"),
+        multiext(paths.PUBLISHED, ".md", ".tex"),
     log:
         "logs/reproduce/{table}.log",
     localrule: True
+    params:
+        **jobs.params(paper_table),
     shell:
-        "{WINNOW} step reproduce --name {wildcards.table:q} --results {input:q}"
-        " --output {output[0]:q} 2> {log:q}"
+        "{WINNOW} step reproduce {params.options:q} 2> {log:q}"
 
 
-use rule reproduce_table as reproduce_figure with:
+rule reproduce_figure:
+    """Draw one of the papers' figures from the results."""
+    input:
+        jobs.input(paper_figure),
     output:
-        "results/_papers/{table}.svg",
+        paths.PUBLISHED + ".svg",
+    log:
+        "logs/reproduce/{table}.log",
+    localrule: True
+    params:
+        **jobs.params(paper_figure),
+    shell:
+        "{WINNOW} step reproduce {params.options:q} 2> {log:q}"

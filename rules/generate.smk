@@ -1,78 +1,88 @@
-rule sample:
+from winnow_mt.pipeline import generation, selection, testsets
+
+
+rule segment:
+    """Read a test set into a table of paragraphs."""
     input:
-        paragraphs="results/_shared/{testset}/paragraphs.parquet",
-        model=lambda w: plan.generator_model(w.generator),
-        environment=lambda w: plan.generator_environment(w.generator, scheduler.has_gpus),
-        drafts=[],
+        jobs.input(testsets.segment),
     output:
-        "results/_shared/{testset}/samples/{generator}/{shard}.parquet",
+        paths.PARAGRAPHS,
+    log:
+        "logs/segment/{testset}.log",
+    localrule: True
+    params:
+        **jobs.params(testsets.segment),
+    shell:
+        "{WINNOW} step segment {params.options:q} 2> {log:q}"
+
+
+rule sample:
+    """Translate a shard of paragraphs N times."""
+    input:
+        jobs.input(generation.sample),
+    output:
+        paths.SAMPLES,
     log:
         "logs/sample/{testset}/{generator}/{shard}.log",
-    threads: scheduler.threads("sampling")
+    threads: jobs.threads(generation.sample)
     resources:
-        **scheduler.resources("sampling"),
-        tensor_parallel=scheduler.tensor_parallel,
-        concurrency=lambda w: settings.generators[w.generator].concurrency,
+        **jobs.resources(generation.sample, "tensor_parallel", "concurrency"),
     params:
-        generator=lambda w: plan.generator(w.generator),
+        **jobs.params(generation.sample),
     shell:
-        "{WINNOW} step --gpus {resources.gpus}"
-        " sample --paragraphs {input.paragraphs:q} --shard {wildcards.shard}"
-        " --name {wildcards.generator:q} --generator {params.generator:q} --model {input.model:q}"
-        " --environment {input.environment:q} --store {WINNOW_STORE:q} --threads {threads}"
+        "{WINNOW} step --gpus {resources.gpus} sample {params.options:q}"
+        " --store {WINNOW_STORE:q} --threads {threads}"
         " --tensor-parallel {resources.tensor_parallel} --concurrency {resources.concurrency}"
-        " --drafts {input.drafts:q} --output {output:q} 2> {log:q}"
+        " 2> {log:q}"
 
 
-use rule sample as edit with:
+rule edit:
+    """Post-edit a shard of a system's translation N times."""
     input:
-        paragraphs="results/_shared/{testset}/paragraphs.parquet",
-        model=lambda w: plan.generator_model(w.generator),
-        environment=lambda w: plan.generator_environment(w.generator, scheduler.has_gpus),
-        drafts="results/{system}/{testset}/candidates.parquet",
+        jobs.input(selection.edit),
     output:
-        "results/_shared/{testset}/edits/{system}/{generator}/{shard}.parquet",
+        paths.EDITS,
     log:
         "logs/edit/{testset}/{system}/{generator}/{shard}.log",
+    threads: jobs.threads(selection.edit)
+    resources:
+        **jobs.resources(selection.edit, "tensor_parallel", "concurrency"),
     params:
-        generator=lambda w: plan.generator(w.generator, is_editing=True),
+        **jobs.params(selection.edit),
+    shell:
+        "{WINNOW} step --gpus {resources.gpus} sample {params.options:q}"
+        " --store {WINNOW_STORE:q} --threads {threads}"
+        " --tensor-parallel {resources.tensor_parallel} --concurrency {resources.concurrency}"
+        " 2> {log:q}"
 
 
 rule load:
+    """Read the user's own candidates."""
     input:
-        lambda w: plan.watched(plan.inputs(w.system, w.testset)),
+        jobs.input(generation.load),
     output:
-        "results/{system}/{testset}/work/files.parquet",
+        paths.GIVEN_CANDIDATES,
     log:
         "logs/load/{system}/{testset}.log",
     localrule: True
     params:
-        testset=lambda w: plan.testset(w.testset).model_dump_json(),
-        files=lambda w: plan.candidate_files(w.system, w.testset),
-        stamps=lambda w: plan.stamps(plan.inputs(w.system, w.testset)),
+        **jobs.params(generation.load),
     shell:
-        "{WINNOW} step load --testset {params.testset:q} --files {params.files:q}"
-        " --output {output:q} 2> {log:q}"
+        "{WINNOW} step load {params.options:q} 2> {log:q}"
 
 
 rule pool:
+    """Gather a shard's candidates from all origins, and check each for flaws."""
     input:
-        paragraphs="results/_shared/{testset}/paragraphs.parquet",
-        hypotheses=lambda w: plan.hypotheses(w.system, w.testset, w.shard),
-        drafts=lambda w: plan.drafts(w.system, w.testset),
+        jobs.input(selection.pool),
     output:
-        "results/{system}/{testset}/work/pool/{shard}.parquet",
+        paths.POOL,
     log:
         "logs/pool/{system}/{testset}/{shard}.log",
-    threads: scheduler.threads("pooling")
+    threads: jobs.threads(selection.pool)
     resources:
-        **scheduler.resources("pooling"),
+        **jobs.resources(selection.pool),
     params:
-        checks=lambda w: json.dumps(settings.systems[w.system].checks),
-        references=lambda w: json.dumps(settings.needs_references(w.system)),
-        order=lambda w: settings.systems[w.system].generators,
+        **jobs.params(selection.pool),
     shell:
-        "{WINNOW} step pool --paragraphs {input.paragraphs:q} --shard {wildcards.shard}"
-        " --hypotheses {input.hypotheses:q} --checks {params.checks:q}"
-        " --references {params.references} --drafts {input.drafts:q} --threads {threads}"
-        " --output {output:q} 2> {log:q}"
+        "{WINNOW} step pool {params.options:q} --threads {threads} 2> {log:q}"

@@ -1,45 +1,37 @@
+from winnow_mt.pipeline import selection
+
+
 rule score:
+    """Score a round's candidates by one metric."""
     input:
-        pool="results/{system}/{testset}/work/{round}/{shard}.parquet",
-        model=lambda w: plan.metric_model(w.metric),
-        environment=lambda w: plan.metric_environment(w.metric),
-        verified=lambda w: plan.verifications(w.system, w.metric),
+        jobs.input(selection.score),
     output:
-        "results/{system}/{testset}/work/{round}/{shard}/{metric}.parquet",
+        paths.SCORES,
     log:
         "logs/score/{system}/{testset}/{round}/{shard}/{metric}.log",
-    threads: scheduler.threads("scoring")
+    threads: jobs.threads(selection.score)
     resources:
-        **scheduler.resources("scoring"),
-        batch_tokens=lambda w: settings.metrics[w.metric].batch_tokens or 0,
+        **jobs.resources(selection.score, "batch_tokens"),
     params:
-        metric=lambda w: plan.metric(w.metric),
-        judge="null",
+        **jobs.params(selection.score),
     shell:
-        "{WINNOW} step --gpus {resources.gpus}"
-        " score --pool {input.pool:q} --name {wildcards.metric:q}"
-        " --metric {params.metric:q} --model {input.model:q} --store {WINNOW_STORE:q}"
-        " --threads {threads} --batch-tokens {resources.batch_tokens}"
-        " --generator {params.judge:q} --environment {input.environment:q}"
-        " --output {output:q} 2> {log:q}"
+        "{WINNOW} step --gpus {resources.gpus} score {params.options:q} --store {WINNOW_STORE:q}"
+        " --threads {threads} --batch-tokens {resources.batch_tokens} 2> {log:q}"
 
 
 rule verify_metric:
+    """Check a metric's weights against its authors' code, on some of the user's pairs."""
     input:
-        pool=lambda w: f"results/{w.system}/{w.testset}/work/pool/{plan.shards(w.testset)[0]}.parquet",
-        model=lambda w: plan.metric_model(w.metric),
-        environment=lambda w: plan.upstream_environment(w.metric),
+        jobs.input(selection.verify),
     output:
-        "results/{system}/{testset}/verified/{metric}.json",
+        paths.VERIFICATION,
     log:
         "logs/verify/{system}/{testset}/{metric}.log",
-    threads: scheduler.threads("scoring")
+    threads: jobs.threads(selection.verify)
     resources:
-        **scheduler.resources("scoring"),
+        **jobs.resources(selection.verify),
     params:
-        metric=lambda w: plan.metric(w.metric),
+        **jobs.params(selection.verify),
     shell:
-        "{WINNOW} step --gpus {resources.gpus}"
-        " verify --pool {input.pool:q} --name {wildcards.metric:q}"
-        " --metric {params.metric:q} --model {input.model:q} --environment {input.environment:q}"
-        " --store {WINNOW_STORE:q} --threads {threads} --output {output:q} 2> {log:q}"
+        "{WINNOW} step --gpus {resources.gpus} verify {params.options:q}"
+        " --store {WINNOW_STORE:q} --threads {threads} 2> {log:q}"

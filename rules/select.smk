@@ -1,87 +1,67 @@
-# A round is a table of pools for the score rule: `pool`, then `sentences` and `spliced` if the
-# system recombines, each with its `-shortlist` if it has a cascade.
+from winnow_mt.pipeline import selection
 
 
 rule shortlist:
+    """Keep the candidates that the cheap metrics make worth the costly ones."""
     input:
-        pool="results/{system}/{testset}/work/{round}/{shard}.parquet",
-        scores=lambda w: selection.screening(w, w.round, w.shard),
+        jobs.input(selection.shortlist),
     output:
-        "results/{system}/{testset}/work/{round,[a-z]+}-shortlist/{shard}.parquet",
+        paths.SHORTLIST,
     log:
         "logs/shortlist/{system}/{testset}/{round}/{shard}.log",
+    wildcard_constraints:
+        round="pool|sentences|spliced",
     resources:
-        **scheduler.resources("candidates"),
+        **jobs.resources(selection.shortlist),
     params:
-        share=lambda w: selection.cascade(w.system).share,
-        floor=lambda w: selection.cascade(w.system).floor,
+        **jobs.params(selection.shortlist),
     shell:
-        "{WINNOW} step shortlist --pool {input.pool:q} --scores {input.scores:q}"
-        " --share {params.share} --floor {params.floor} --output {output:q} 2> {log:q}"
+        "{WINNOW} step shortlist {params.options:q} 2> {log:q}"
 
 
 rule align:
+    """Divide a shard's candidates into a pool for each sentence."""
     input:
-        "results/{system}/{testset}/work/pool/{shard}.parquet",
+        jobs.input(selection.align),
     output:
-        "results/{system}/{testset}/work/sentences/{shard}.parquet",
+        paths.SENTENCES,
     log:
         "logs/align/{system}/{testset}/{shard}.log",
     resources:
-        **scheduler.resources("candidates"),
+        **jobs.resources(selection.align),
+    params:
+        **jobs.params(selection.align),
     shell:
-        "{WINNOW} step align --pool {input:q} --output {output:q} 2> {log:q}"
+        "{WINNOW} step align {params.options:q} 2> {log:q}"
 
 
 rule splice:
+    """Add the paragraphs that the best sentences make."""
     input:
-        pool="results/{system}/{testset}/work/pool/{shard}.parquet",
-        sentences="results/{system}/{testset}/work/sentences/{shard}.parquet",
-        scores=lambda w: selection.scores(w, "sentences", w.shard),
+        jobs.input(selection.splice),
     output:
-        "results/{system}/{testset}/work/spliced/{shard}.parquet",
+        paths.SPLICED,
     log:
         "logs/splice/{system}/{testset}/{shard}.log",
     resources:
-        **scheduler.resources("candidates"),
+        **jobs.resources(selection.splice),
+    params:
+        **jobs.params(selection.splice),
     shell:
-        "{WINNOW} step splice --pool {input.pool:q} --sentences {input.sentences:q}"
-        " --scores {input.scores:q} --output {output:q} 2> {log:q}"
+        "{WINNOW} step splice {params.options:q} 2> {log:q}"
 
 
 rule select:
+    """Rank all candidates, and mark the winners."""
     input:
-        pools=lambda w: selection.pools(w, selection.last_round(w.system)),
-        scores=selection.last_scores,
+        jobs.input(selection.select),
     output:
-        "results/{system}/{testset}/candidates.parquet",
+        paths.CANDIDATES,
     log:
         "logs/select/{system}/{testset}.log",
     resources:
-        **scheduler.resources("candidates"),
+        **jobs.resources(selection.select),
     params:
-        weights=lambda w: json.dumps(settings.systems[w.system].metric_weights),
+        **jobs.params(selection.select),
     shell:
-        "{WINNOW} step select --pools {input.pools:q} --scores {input.scores:q}"
-        " --weights {params.weights:q} --output {output:q} 2> {log:q}"
-
-
-rule tradeoff:
-    input:
-        paragraphs="results/_shared/{testset}/paragraphs.parquet",
-        pools=lambda w: selection.pools(w, "pool"),
-        models=lambda w: [*selection.models(w.system).values()],
-        scored="results/{system}/{testset}/candidates.parquet",  # or both would score the same pairs
-    output:
-        multiext("results/{system}/{testset}/tradeoff", ".json", ".svg", ".md"),
-    log:
-        "logs/tradeoff/{system}/{testset}.log",
-    threads: scheduler.threads("replaying")
-    resources:
-        **scheduler.resources("replaying"),
-    params:
-        options=selection.tradeoff_options,
-    shell:
-        "{WINNOW} step --gpus {resources.gpus}"
-        " tradeoff --paragraphs {input.paragraphs:q} --pools {input.pools:q} {params.options:q}"
-        " --store {WINNOW_STORE:q} --threads {threads} --output {output[0]:q} 2> {log:q}"
+        "{WINNOW} step select {params.options:q} 2> {log:q}"

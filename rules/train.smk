@@ -1,136 +1,123 @@
+from winnow_mt.pipeline import training
+
+NMT_MODELS = one_of(name for name, model in settings.models.items() if model.trainer == "fairseq")
+LLM_MODELS = one_of(name for name, model in settings.models.items() if model.trainer == "trl")
+
+
 rule build_vocabulary:
+    """Train one SentencePiece model on both sides of a model's corpora."""
     input:
-        lambda w: training.corpora(w.nmt),
+        jobs.input(training.build_vocabulary),
     output:
-        "results/_models/{nmt}/work/sentencepiece.model",
+        paths.VOCABULARY,
     log:
-        "logs/build_vocabulary/{nmt}.log",
-    threads: scheduler.threads("vocabulary")
+        "logs/build_vocabulary/{model}.log",
+    wildcard_constraints:
+        model=NMT_MODELS,
+    threads: jobs.threads(training.build_vocabulary)
     resources:
-        **scheduler.resources("vocabulary"),
+        **jobs.resources(training.build_vocabulary),
     params:
-        size=lambda w: settings.models[w.nmt].vocabulary,
+        **jobs.params(training.build_vocabulary),
     shell:
-        "{WINNOW} step build_vocabulary --corpora {input:q} --size {params.size}"
-        " --output {output:q} 2> {log:q}"
+        "{WINNOW} step build_vocabulary {params.options:q} 2> {log:q}"
 
 
 rule binarise:
+    """Write fairseq's data folder."""
     input:
-        corpora=lambda w: training.corpora(w.nmt),
-        validation=lambda w: training.validation(w.nmt),
-        vocabulary=lambda w: training.vocabulary(w.nmt),
+        jobs.input(training.binarise),
     output:
-        directory("results/_models/{nmt}/work/data"),
+        directory(paths.BINARY_DATA),
     log:
-        "logs/binarise/{nmt}.log",
-    threads: scheduler.threads("tokenising")
+        "logs/binarise/{model}.log",
+    wildcard_constraints:
+        model=NMT_MODELS,
+    threads: jobs.threads(training.binarise)
     resources:
-        **scheduler.resources("tokenising"),
+        **jobs.resources(training.binarise),
     params:
-        languages=lambda w: training.languages(w.nmt),
-        held_out=lambda w: settings.models[w.nmt].held_out,
-        max_length=lambda w: settings.models[w.nmt].max_length,
+        **jobs.params(training.binarise),
     shell:
-        "{WINNOW} step binarise --corpora {input.corpora:q} --validation {input.validation:q}"
-        " --vocabulary {input.vocabulary:q} --languages {params.languages:q}"
-        " --held-out {params.held_out} --max-length {params.max_length} --threads {threads}"
-        " --output {output:q} 2> {log:q}"
+        "{WINNOW} step binarise {params.options:q} --threads {threads} 2> {log:q}"
 
 
 rule train_nmt:
+    """Train with fairseq, from the last checkpoint if an earlier job was killed."""
     input:
-        data="results/_models/{nmt}/work/data",
-        parent=lambda w: training.parent(w.nmt),
-        environment="resources/envs/fairseq.txt",
+        jobs.input(training.train_nmt),
     output:
-        checkpoint="results/_models/{nmt}/checkpoint.pt",
-        summary="results/_models/{nmt}/summary.json",
+        paths.CHECKPOINT,
+        paths.TRAINING_SUMMARY,
     log:
-        "logs/train_nmt/{nmt}.log",
-    retries: scheduler.training_retries
-    threads: scheduler.threads("training")
+        "logs/train_nmt/{model}.log",
+    wildcard_constraints:
+        model=NMT_MODELS,
+    retries: jobs.scheduler.training_retries
+    threads: jobs.threads(training.train_nmt)
     resources:
-        **scheduler.resources("training"),
-        device_tokens=lambda w: settings.models[w.nmt].device_tokens,
-        processes=lambda w: settings.models[w.nmt].processes or 0,
+        **jobs.resources(training.train_nmt, "device_tokens", "processes"),
     params:
-        settings=lambda w: training.settings(w.nmt),
-        runs=subpath(output.summary, parent=True),
+        **jobs.params(training.train_nmt),
     shell:
-        "{WINNOW} step --gpus {resources.gpus}"
-        " train_nmt --name {wildcards.nmt:q} --data {input.data:q}"
-        " --parent {input.parent:q} --environment {input.environment:q}"
-        " --settings {params.settings:q} --runs {params.runs:q}/work/runs"
-        " --device-tokens {resources.device_tokens} --processes {resources.processes}"
-        " --threads {threads} --checkpoint {output.checkpoint:q} --summary {output.summary:q}"
-        " 2> {log:q}"
+        "{WINNOW} step --gpus {resources.gpus} train_nmt {params.options:q} --threads {threads}"
+        " --device-tokens {resources.device_tokens} --processes {resources.processes} 2> {log:q}"
 
 
 rule convert_nmt:
+    """Convert the best checkpoint for CTranslate2."""
     input:
-        checkpoint="results/_models/{nmt}/checkpoint.pt",
-        data="results/_models/{nmt}/work/data",
-        environment="resources/envs/fairseq.txt",
+        jobs.input(training.convert_nmt),
     output:
-        directory("results/_models/{nmt}/model"),
+        directory(paths.TRAINED_MODEL),
     log:
-        "logs/convert_nmt/{nmt}.log",
+        "logs/convert_nmt/{model}.log",
+    wildcard_constraints:
+        model=NMT_MODELS,
     resources:
-        **scheduler.resources("converting"),
+        **jobs.resources(training.convert_nmt),
     params:
-        max_length=lambda w: settings.models[w.nmt].max_length,
+        **jobs.params(training.convert_nmt),
     shell:
-        "{WINNOW} step convert_nmt --checkpoint {input.checkpoint:q} --data {input.data:q}"
-        " --environment {input.environment:q} --max-length {params.max_length}"
-        " --output {output:q} 2> {log:q}"
+        "{WINNOW} step convert_nmt {params.options:q} 2> {log:q}"
 
 
 rule write_examples:
+    """Tokenise pairs for fine-tuning."""
     input:
-        corpora=lambda w: training.corpora(w.llm),
-        validation=lambda w: training.validation(w.llm),
-        base="resources/models/{llm}.json",
+        jobs.input(training.write_examples),
     output:
-        directory("results/_models/{llm}/work/examples"),
+        directory(paths.EXAMPLES),
     log:
-        "logs/write_examples/{llm}.log",
-    threads: scheduler.threads("tokenising")
+        "logs/write_examples/{model}.log",
+    wildcard_constraints:
+        model=LLM_MODELS,
+    threads: jobs.threads(training.write_examples)
     resources:
-        **scheduler.resources("tokenising"),
+        **jobs.resources(training.write_examples),
     params:
-        prompt=lambda w: "--prompt=" + settings.models[w.llm].prompt,
-        held_out=lambda w: settings.models[w.llm].held_out,
-        max_length=lambda w: settings.models[w.llm].max_length,
+        **jobs.params(training.write_examples),
     shell:
-        "{WINNOW} step write_examples --corpora {input.corpora:q} --validation {input.validation:q}"
-        " --base {input.base:q} {params.prompt:q} --held-out {params.held_out}"
-        " --max-length {params.max_length} --output {output:q} 2> {log:q}"
+        "{WINNOW} step write_examples {params.options:q} 2> {log:q}"
 
 
 rule finetune:
+    """Fine-tune an LLM with trl, from the last checkpoint if an earlier job was killed."""
     input:
-        examples="results/_models/{llm}/work/examples",
-        base="resources/models/{llm}.json",
-        environment="resources/envs/trl.txt",
+        jobs.input(training.finetune),
     output:
-        model=directory("results/_models/{llm}/model"),
-        summary="results/_models/{llm}/summary.json",
+        directory(paths.TRAINED_MODEL),
+        paths.TRAINING_SUMMARY,
     log:
-        "logs/finetune/{llm}.log",
-    retries: scheduler.training_retries
-    threads: scheduler.threads("training")
+        "logs/finetune/{model}.log",
+    wildcard_constraints:
+        model=LLM_MODELS,
+    retries: jobs.scheduler.training_retries
+    threads: jobs.threads(training.finetune)
     resources:
-        **scheduler.resources("training"),
-        device_batch=lambda w: settings.models[w.llm].device_batch,
-        processes=lambda w: settings.models[w.llm].processes or 0,
+        **jobs.resources(training.finetune, "device_batch", "processes"),
     params:
-        settings=lambda w: training.settings(w.llm),
-        runs=subpath(output.summary, parent=True),
+        **jobs.params(training.finetune),
     shell:
-        "{WINNOW} step --gpus {resources.gpus}"
-        " finetune --name {wildcards.llm:q} --examples {input.examples:q}"
-        " --base {input.base:q} --environment {input.environment:q} --settings {params.settings:q}"
-        " --runs {params.runs:q}/work/runs --device-batch {resources.device_batch}"
-        " --processes {resources.processes} --threads {threads} --output {output.model:q}"
-        " --summary {output.summary:q} 2> {log:q}"
+        "{WINNOW} step --gpus {resources.gpus} finetune {params.options:q} --threads {threads}"
+        " --device-batch {resources.device_batch} --processes {resources.processes} 2> {log:q}"

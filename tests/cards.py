@@ -3,7 +3,8 @@
 import os
 import sys
 
-from winnow_mt import devices, gpus
+from winnow_mt.models import devices
+from winnow_mt.runtime import gpus
 
 H100 = {"name": "NVIDIA H100", "memory.total": 81559, "compute_cap": 9.0}
 V100 = {"name": "Tesla V100", "memory.total": 32768, "compute_cap": 7.0}

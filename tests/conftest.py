@@ -14,11 +14,11 @@ from transformers import AutoModelForCausalLM
 from cards import forget_cards, install_cards
 from checkout import RESOURCES, hub, lid_model, linked_cache
 from project import Project
-from winnow_mt.environments import build_environment
 from winnow_mt.gpu_check.shapes import gemma_shape
-from winnow_mt.languages import language
-from winnow_mt.score import METRICS
-from winnow_mt.score.scorer import Setup
+from winnow_mt.runtime.environments import build_environment
+from winnow_mt.score.metrics import METRICS
+from winnow_mt.score.neural import Setup
+from winnow_mt.text.languages import language
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -121,7 +121,7 @@ def setup_for(standin, xlmr):
 
 @pytest.fixture(scope="session")
 def scorer_for(setup_for):
-    return lambda kind, **settings: METRICS[kind].scorer_class()(setup_for(kind, **settings))
+    return lambda kind, **settings: METRICS[kind].scorer(setup_for(kind, **settings))
 
 
 @pytest.fixture

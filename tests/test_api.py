@@ -13,8 +13,8 @@ from texts import ENGLISH, GERMAN
 from winnow_mt import WORKFLOW
 from winnow_mt.api import Winnow
 from winnow_mt.cli.app import app
+from winnow_mt.core.segment import Pair
 from winnow_mt.errors import WinnowError
-from winnow_mt.score import Pair
 
 pytestmark = pytest.mark.usefixtures("workspace")
 

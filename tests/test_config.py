@@ -2,7 +2,7 @@ import pytest
 
 from winnow_mt.config.presets import load_config
 from winnow_mt.errors import WinnowError
-from winnow_mt.languages import language
+from winnow_mt.text.languages import language
 
 MINE = {"mine": {"path": "mine.txt", "source": "en", "target": "fr"}}
 

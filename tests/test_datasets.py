@@ -13,12 +13,12 @@ from sacrebleu.dataset import DATASETS
 from sacrebleu.dataset.wmt_xml import WMTXMLDataset
 
 from loopback import answering, serving, serving_files
-from winnow_mt.config.schema import TestSet
-from winnow_mt.datasets import sacrebleu_pair
 from winnow_mt.errors import WinnowError
 from winnow_mt.formats import read_documents
-from winnow_mt.languages import language
+from winnow_mt.formats.datasets import sacrebleu_pair
+from winnow_mt.formats.testset import TestSet
 from winnow_mt.steps.download import download, downloaded
+from winnow_mt.text.languages import language
 
 PAGE = b"<!DOCTYPE html><html></html>"
 
@@ -147,7 +147,9 @@ def test_bad_files_in_sacrebleus_cache_are_replaced(tmp_path, register_wmt24):
 def test_a_second_job_waits_for_a_slow_download(tmp_path, register_wmt24, monkeypatch):
     is_waiting, requests = Event(), []
     monkeypatch.setattr("winnow_mt.locks.SILENT_SECONDS", 0)
-    monkeypatch.setattr("winnow_mt.locks.print", lambda *_, **__: is_waiting.set(), raising=False)
+    monkeypatch.setattr(
+        "winnow_mt.runtime.locks.notify", lambda *_, **__: is_waiting.set(), raising=False
+    )
 
     def answer(path, *_):
         requests.append(path)

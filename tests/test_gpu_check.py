@@ -12,7 +12,7 @@ from commands import call, winnow
 from winnow_mt import WORKFLOW
 from winnow_mt.gpu_check import CHECKS
 from winnow_mt.gpu_check.trial import Trial, run_check
-from winnow_mt.score import packing
+from winnow_mt.models import packing
 
 # Winnow's dependencies that torch and transformers do not bring.
 ABSENT = "accelerate ctranslate2 duckdb lxml openai pyarrow pydantic sacrebleu sentencepiece "

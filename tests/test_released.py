@@ -11,11 +11,11 @@ import pytest
 import yaml
 
 from texts import ENGLISH, GERMAN, SENTENCES, long_pair
-from winnow_mt.config.models import LlmSettings, NmtSettings
-from winnow_mt.files import digest, file_digest
+from winnow_mt.core.files import digest, file_digest
 from winnow_mt.generate.engine import Request
 from winnow_mt.steps import finetune, train_nmt
 from winnow_mt.tables import read_settings, read_table
+from winnow_mt.train.settings import LlmSettings, NmtSettings
 
 RELEASED = Path(__file__).with_name("released") / "format-1"
 

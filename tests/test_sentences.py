@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from winnow_mt.sentences import divide, middle_break, rewrap, sentence_breaks, unwrap
+from winnow_mt.text.sentences import divide, middle_break, rewrap, sentence_breaks, unwrap
 
 WRAPPED = "The committee met on a rainy Tuesday to talk about\nthe budget. It agreed.\nThe end"
 texts = st.text("aB1.!。 ,\n\t語」", min_size=2, max_size=80).map(str.strip)

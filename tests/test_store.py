@@ -2,9 +2,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from winnow_mt import store as module
 from winnow_mt.errors import WinnowError
-from winnow_mt.store import Store
+from winnow_mt.runtime import store as module
+from winnow_mt.runtime.store import Store
 
 
 def store(root, **settings):

@@ -9,10 +9,10 @@ import zipfile
 import pytest
 
 from loopback import answering, serving
+from winnow_mt.core.files import digest
 from winnow_mt.errors import WinnowError
-from winnow_mt.files import digest
+from winnow_mt.runtime.transfer import ATTEMPTS, CHUNK_BYTES, DownloadError, transfer
 from winnow_mt.steps.download_file import download_file
-from winnow_mt.transfer import ATTEMPTS, CHUNK_BYTES, DownloadError, transfer
 
 CONTENT = random.Random(0).randbytes(10 * CHUNK_BYTES)
 PAGE = b'\n<!-- parked -->\n<!DOCTYPE html>\n<html lang="en"><body>For sale</body></html>'

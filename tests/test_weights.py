@@ -9,14 +9,14 @@ import torch
 from transformers import Gemma2ForSequenceClassification
 
 from texts import ENGLISH, GERMAN
-from winnow_mt import fetching
 from winnow_mt.config.presets import load_config
+from winnow_mt.core.segment import Pair
 from winnow_mt.errors import WinnowError
-from winnow_mt.fetching import ModelSource, fetch_snapshot, inspect_model
-from winnow_mt.preflight import examine
-from winnow_mt.score import Pair
-from winnow_mt.score.upstream import UPSTREAM
-from winnow_mt.weights import parameter_count
+from winnow_mt.models import fetching
+from winnow_mt.models.fetching import ModelSource, fetch_snapshot, inspect_model
+from winnow_mt.models.weights import parameter_count
+from winnow_mt.score.metrics import METRICS
+from winnow_mt.workflow.preflight import examine
 
 
 def with_config(original, folder, **changes):
@@ -44,7 +44,9 @@ def test_remedy_passes_over_the_last_layer_that_its_release_lacks(standin, score
     inputs = [torch.tensor([tokens.prefix + tokens.ids]) for [tokens] in scorer.encode(pairs)]
     expected = [model(ids).logits.item() for ids in inputs]
     np.testing.assert_allclose(scorer.score(pairs), expected, atol=1e-4)
-    np.testing.assert_allclose(UPSTREAM["remedy"](scorer.setup, pairs, None), expected, atol=1e-4)
+    np.testing.assert_allclose(
+        METRICS["remedy"].upstream(scorer.setup, pairs, None), expected, atol=1e-4
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from winnow_mt.score import Pair
+from winnow_mt.core.segment import Pair
 
 SENTENCES = [
     ("The train leaves at seven.", "Der Zug fährt um sieben Uhr ab."),

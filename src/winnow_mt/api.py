@@ -1,32 +1,41 @@
-"""Sampling, scoring and selection from Python, in this process. docs/python.md is the guide."""
+"""Winnow from Python, in this process. docs/python.md is the guide."""
 
-import gc
-from collections.abc import Iterable, Mapping, Sequence
+import sys
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-import pyarrow as pa
-
-from winnow_mt.config.presets import load_metric
-from winnow_mt.config.schema import FLAWS, MAX_POOL, MAX_SHARD
-from winnow_mt.config.single import NAME, Changes, default_preset, single_system
-from winnow_mt.config.yaml import read_yaml
-from winnow_mt.environments import build_environment, runnable
+from winnow_mt.config.options import (
+    TESTSET,
+    CorpusOptions,
+    EvaluationOptions,
+    MetricOptions,
+    Options,
+    SystemOptions,
+    configure,
+    default_preset,
+    read_config,
+)
+from winnow_mt.core.segment import Segment
 from winnow_mt.errors import WinnowError
-from winnow_mt.fetching import ModelSource, fetch_snapshot
-from winnow_mt.formats.document import tidy
-from winnow_mt.formats.lines import normalise
-from winnow_mt.generate.generators import open_generator
-from winnow_mt.generate.hypotheses import hypotheses
-from winnow_mt.gpus import visible_gpus
-from winnow_mt.languages import language
-from winnow_mt.processes import available_cores
-from winnow_mt.progress import shown
-from winnow_mt.score.scoring import Scoring, pairs_table
-from winnow_mt.select.method import Method
-from winnow_mt.select.pools import joined, pooled, whole_hypotheses
-from winnow_mt.select.winners import paragraph_texts
-from winnow_mt.tables import by_pool
+from winnow_mt.evaluate.comparison import by_system
+from winnow_mt.evaluate.paragraphs import write_outputs
+from winnow_mt.pipeline.evaluation import gather
+from winnow_mt.runtime.progress import Outlet, reporting
+from winnow_mt.tables import segments_table
+from winnow_mt.tasks.cleaning import bitexts, clean_corpus
+from winnow_mt.tasks.evaluating import compare_outputs
+from winnow_mt.tasks.paragraphs import Paragraphs
+from winnow_mt.tasks.scoring import score_texts
+from winnow_mt.tasks.workspace import Workspace, new_runner, passing_workspace
+from winnow_mt.text.decoding import normalise, tidy
+from winnow_mt.text.languages import language
+
+GIVEN = Path("given")  # stands for a file whose texts a call passes in memory
 
 
 class Winnow:
@@ -46,51 +55,45 @@ class Winnow:
         threads: int | None = None,
         progress: bool = False,
     ) -> None:
-        settings = read_yaml(Path(config)) if isinstance(config, str | Path) else {**(config or {})}
-        if preset or not {"preset", "systems"} & set(settings):
-            settings["preset"] = preset or default_preset()
+        self._settings = read_config(config)
+        self._first_corpus = next(iter(self._settings.get("corpora") or ()), None)
+        if preset := preset or default_preset(self._settings):
+            self._settings["preset"] = preset
         if metrics is not None and not isinstance(metrics, Mapping):
             metrics = dict.fromkeys(_listed(metrics, "metrics"), 1)
-        weights = None if metrics is None else list(metrics.items())
-        changes = Changes(samples, weights, cascade=cascade, recombine=recombine)
-        testset = {"path": "-", "source": source, "target": target}
-        self._settings, self._config = settings, single_system(settings, testset, changes)
-        self._name, self._system = next(iter(self._config.systems.items()))
-        self._languages = language(source), language(target)
-        self._threads, self._progress = threads or available_cores(), progress
-        self._scorings: dict[str, Scoring] = {}
+        self._testset = {"path": str(GIVEN), "source": source, "target": target}
+        self._options = SystemOptions(
+            self._testset, samples, metrics, cascade=cascade, recombine=recombine
+        )
+        self._selecting = replace(self._options, samples=None, candidates=[GIVEN])
+        configure(self._settings, self._selecting)  # so that a fault in the config shows here
+        self._languages, self._progress = (language(source), language(target)), progress
+        self._runner = new_runner(threads, keeps_models=True)
+        self._resources = tempfile.TemporaryDirectory(prefix="winnow-")
+        weakref.finalize(self, self._resources.cleanup)
+        weakref.finalize(self, self._runner.session.free)
 
     def translate(self, paragraphs: Iterable[str]) -> list[str]:
         """The best translation of each paragraph, as `winnow translate` chooses it."""
-        table, size = _paragraphs(paragraphs)
-        with shown(self._progress):
-            for name in self._system.metrics:  # a missing or damaged model shows before sampling
-                self._scoring(name)
-        return self._best(self._sample(table), size)
+        with self._on_paragraphs(paragraphs, self._options) as work:
+            return work.best()
 
     def sample(self, paragraphs: Iterable[str]) -> list[list[str]]:
         """Each paragraph's candidates, unchecked. Any greedy output comes first."""
-        table, size = _paragraphs(paragraphs)
-        pools: list[list[str]] = [[] for _ in range(size)]
-        for origin in self._sample(table):
-            for own in by_pool(joined(origin, range(size), self._languages[1].space)):
-                pools[own["paragraph"][0].as_py()] += own["text"].to_pylist()
-        return pools
+        with self._on_paragraphs(paragraphs, self._options) as work:
+            return work.candidates()
 
     def select(self, paragraphs: Iterable[str], pools: Iterable[Sequence[str]]) -> list[str]:
         """The best of each paragraph's candidates, by the system's checks and metrics."""
-        table, size = _paragraphs(paragraphs)
-        own = [[tidy(normalise(text)) for text in _listed(pool, "a pool")] for pool in pools]
-        if len(own) != size:
-            raise WinnowError(f"there are {size} paragraphs and {len(own)} pools")
-        _require_size(sum(map(len, own)))
-        rows = []
-        for index, source in zip(*table.to_pydict().values(), strict=True):
-            if not 0 < len(own[index]) <= MAX_POOL:
-                raise WinnowError(f"pool {index} has {len(own[index])}, not 1 to {MAX_POOL} texts")
-            rows += [(index, source, text) for text in own[index]]
-        columns = [[row[index] for row in rows] for index in range(3)]
-        return self._best([whole_hypotheses("given", *columns)], size)
+        candidates = [_texts(pool, "a pool") for pool in pools]
+        with self._on_paragraphs(paragraphs, self._selecting, candidates) as work:
+            return work.best()
+
+    def post_edit(self, paragraphs: Iterable[str], drafts: Iterable[str]) -> list[str]:
+        """Each draft, or an edit of it that the metrics prefer, as `winnow translate --draft`."""
+        pools = [[draft] for draft in _texts(drafts, "drafts")]
+        with self._on_paragraphs(paragraphs, replace(self._options, draft=GIVEN), pools) as work:
+            return work.best()
 
     def score(
         self,
@@ -100,80 +103,109 @@ class Winnow:
         references: Iterable[str] | None = None,
     ) -> list[float | None]:
         """A metric's own score for each pair: lower is better for MetricX."""
-        sides = {"sources": sources, "translations": translations, "references": references}
-        texts = {
-            name: [tidy(normalise(text)) for text in _listed(side, name)]
-            for name, side in sides.items()
-            if side is not None
-        }
-        if len(set(map(len, texts.values()))) > 1:
-            raise WinnowError("there are " + ", ".join(f"{len(v)} {k}" for k, v in texts.items()))
-        scoring = self._scoring(metric, has_references=references is not None)
-        with shown(self._progress):
-            return list(scoring(pairs_table(*texts.values())))
+        sides = _aligned(sources=sources, translations=translations, references=references)
+        with self._reporting():
+            return score_texts(
+                self._runner,
+                configure(self._settings, MetricOptions(metric)),
+                self._languages,
+                sides["sources"],
+                sides["translations"],
+                sides.get("references"),
+                resources=Path(self._resources.name),
+            )
 
-    def _scoring(self, typed: str, has_references: bool = False) -> Scoring:
-        name, metric = load_metric(typed, self._settings, {})
-        metric = metric.given(has_references, name)
-        if (key := metric.model_dump_json()) not in self._scorings:
-            cache = Path(self._config.cache)
-            self._scorings[key] = Scoring.open(name, metric, self._languages, cache, self._threads)
-        return self._scorings[key]
-
-    def _sample(self, paragraphs: pa.Table) -> list[pa.Table]:
-        config, cache, tables = self._config, Path(self._config.cache), []
-        if self._system.draft:
-            raise WinnowError(f"{self._name} post-edits, which only the workflow does")
-        _require_size(len(paragraphs) * config.pool_size(self._name, NAME))
-        for name in config.generators_of(self._name, NAME):
-            generator = config.generators[name]
-            cache.mkdir(0o700, parents=True, exist_ok=True)
-            if generator.engine == "vllm":  # it takes nearly all of a GPU's memory
-                self._unload()
-            environment = generator.needed_environment(bool(visible_gpus()))
-            with shown(self._progress):
-                python = None
-                if environment:
-                    python = runnable(environment, build_environment(environment, cache))
-                model = None if generator.url else fetch_snapshot(ModelSource.of(generator), cache)
-                running = self._languages, config.store, model, python, self._threads
-                with open_generator(f"Sampling {name}", generator, *running) as generation:
-                    tables.append(hypotheses(name, generator, generation, paragraphs))
-        return tables
-
-    def _unload(self) -> None:
-        if self._scorings:
-            import torch
-
-            self._scorings.clear()
-            gc.collect()
-            torch.cuda.empty_cache()
-
-    def _best(self, origins: list[pa.Table], size: int) -> list[str]:
-        config, system = self._config, self._system
-        method = Method(
-            lambda name, table: self._scoring(name).scores(table),
-            system.metric_weights,
-            self._languages,
-            tuple(flaw for flaw in FLAWS if flaw in system.checks),
-            config.screens(self._name, system.cascade),
-            system.cascade,
-            system.recombine and config.can_recombine(self._name),
+    def evaluate(
+        self,
+        sources: Iterable[str],
+        translations: Mapping[str, Iterable[str]],
+        references: Iterable[str] | None = None,
+        *,
+        metrics: Sequence[str] | None = None,
+        baseline: str | None = None,
+    ) -> dict[str, dict[str, Any]]:
+        """Each system's scores, intervals and p-values, as `winnow evaluate --json` prints them."""
+        if not (isinstance(translations, Mapping) and translations):
+            raise WinnowError("translations must map the name of each system to its texts")
+        systems = {f"translations by {name}": texts for name, texts in translations.items()}
+        sides = _aligned(sources=sources, references=references, **systems)
+        kept = [index for index, source in enumerate(sides["sources"]) if source]
+        if not kept:
+            raise WinnowError("there is no text to evaluate")
+        given = sides.get("references", [""] * len(sides["sources"]))
+        segments = [
+            Segment(sides["sources"][i], paragraph=i, references=(given[i],) if given[i] else ())
+            for i in kept
+        ]
+        options = EvaluationOptions(
+            self._testset | {"reference": [] if references is None else [str(GIVEN)]},
+            outputs=dict.fromkeys(translations, str(GIVEN)),
+            metrics=None if metrics is None else _listed(metrics, "metrics"),
+            baseline=baseline,
         )
-        winners = []
-        with shown(self._progress):
-            for pool in pooled(origins, self._languages, method.checks):
-                ranked = method.select(pool)
-                winners.append(ranked.filter(ranked["selected"]))
-        texts = (
-            paragraph_texts(pa.concat_tables(winners), self._languages[1].space) if winners else {}
+        texts = {name: sides[key] for name, key in zip(translations, systems, strict=True)}
+        with self._workspace(options) as workspace:
+            path = workspace.give(gather(workspace.plan, TESTSET))
+            source, target = self._languages
+            write_outputs(path, segments_table(segments), texts, source.code, target.code)
+            return by_system(compare_outputs(workspace))
+
+    def clean(
+        self,
+        files: Sequence[str | Path],
+        output: str | Path,
+        *,
+        columns: tuple[int, int] | None = None,
+        metric: str | None = None,
+        threshold: float | None = None,
+        keep: float | None = None,
+        exclude: Sequence[str | Path] = (),
+        lid_model: str | Path | None = None,
+        encoding: str | None = None,
+    ) -> dict[str, Any]:
+        """Clean a corpus into the folder `output`, as `winnow clean`, and return its summary."""
+        source, target = self._languages
+        options = CorpusOptions(
+            source.code,
+            target.code,
+            like=self._first_corpus,
+            files=bitexts(_paths(files, "files"), source.code, target.code, columns),
+            metric=metric,
+            threshold=threshold,
+            keep=keep,
+            exclude=_paths(exclude, "exclude"),
+            lid_model=Path(lid_model) if lid_model else None,
+            encoding=encoding,
         )
-        return [texts.get(index, "") for index in range(size)]
+        with self._reporting():
+            return clean_corpus(self._runner, configure(self._settings, options), Path(output))
 
+    def close(self) -> None:
+        """Unload its models, and give back any GPU. A later call loads them again."""
+        self._runner.session.free()
 
-def _require_size(candidates: int) -> None:
-    if candidates > MAX_SHARD:
-        raise WinnowError(f"{candidates:,} candidates are over the limit of {MAX_SHARD:,} a call")
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _reporting(self) -> AbstractContextManager[None]:
+        return reporting(Outlet(sys.stderr, is_quiet=not self._progress))
+
+    @contextmanager
+    def _workspace(self, options: Options) -> Iterator[Workspace]:
+        config, resources = configure(self._settings, options), Path(self._resources.name)
+        with self._reporting(), passing_workspace(self._runner, config, resources) as workspace:
+            yield workspace
+
+    @contextmanager
+    def _on_paragraphs(
+        self, paragraphs: Iterable[str], options: Options, pools: list[list[str]] | None = None
+    ) -> Iterator[Paragraphs]:
+        sources = [normalise(text).strip() for text in _listed(paragraphs, "paragraphs")]
+        with self._workspace(options) as workspace:
+            yield Paragraphs(workspace, sources, pools)
 
 
 def _listed(texts: Iterable[str], what: str) -> list[str]:
@@ -182,8 +214,19 @@ def _listed(texts: Iterable[str], what: str) -> list[str]:
     return list(texts)
 
 
-def _paragraphs(texts: Iterable[str]) -> tuple[pa.Table, int]:
-    """Those that are not blank, and the number of all."""
-    own = [normalise(text).strip() for text in _listed(texts, "paragraphs")]
-    kept = {index: text for index, text in enumerate(own) if text}
-    return pa.table({"paragraph": list(kept), "source": list(kept.values())}), len(own)
+def _paths(files: Sequence[str | Path], what: str) -> list[Path]:
+    if isinstance(files, str | Path):
+        raise WinnowError(f"{what} must be a list of paths, not one path")
+    return list(map(Path, files))
+
+
+def _texts(texts: Iterable[str], what: str) -> list[str]:
+    return [tidy(normalise(text)) for text in _listed(texts, what)]
+
+
+def _aligned(**sides: Iterable[str] | None) -> dict[str, list[str]]:
+    """The sides that were given, which must have as many texts as each other."""
+    texts = {name: _texts(side, name) for name, side in sides.items() if side is not None}
+    if len(set(map(len, texts.values()))) > 1:
+        raise WinnowError("there are " + ", ".join(f"{len(v)} {k}" for k, v in texts.items()))
+    return texts

@@ -1,8 +1,7 @@
+"""The errors that users can act on."""
+
 from collections.abc import Iterable
 from difflib import get_close_matches
-
-# Names a file for the cause of a failure, which the command that set it will report.
-ERROR_FILE = "WINNOW_ERROR_FILE"
 
 
 class WinnowError(Exception):

@@ -1,7 +1,7 @@
 """The Parquet tables that pass between steps. docs/formats.md describes their columns."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
@@ -11,8 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from winnow_mt.core.files import atomic
+from winnow_mt.core.segment import Segment, Term
 from winnow_mt.errors import WinnowError
-from winnow_mt.files import atomic
 
 FORMAT_VERSION = 1
 BATCH_ROWS = 16_384
@@ -28,6 +29,9 @@ PARAGRAPHS = pa.schema(
         "references": pa.list_(TEXT),
         "domain": TEXT,
         "is_test_suite": pa.bool_(),  # or otherwise not for evaluation
+        "context": pa.list_(TEXT),
+        "terms": pa.list_(pa.list_(TEXT)),
+        "protected": pa.list_(TEXT),
     }
 )
 # Translations of one origin: a generator or a file.
@@ -86,6 +90,31 @@ def open_table(path: Path) -> tuple[pq.ParquetFile, dict[str, Any]]:
 
 def read_table(path: Path, columns: list[str] | None = None) -> pa.Table:
     return open_table(path)[0].read(columns)
+
+
+def segments_table(segments: Iterable[Segment]) -> pa.Table:
+    rows = [vars(segment) | {"source": segment.text} for segment in segments]
+    return pa.Table.from_pylist(rows, PARAGRAPHS)
+
+
+def table_segments(table: pa.Table) -> list[Segment]:
+    """The rows of a table of paragraphs. Earlier releases wrote it without the last columns."""
+    return [
+        Segment(
+            text=row["source"],
+            context=tuple(row.get("context") or ()),
+            terms=tuple(Term(*term) for term in row.get("terms") or ()),
+            protected=tuple(row.get("protected") or ()),
+            references=tuple(row["references"] or ()),
+            **{key: row[key] for key in ("paragraph", "document", "line", "domain")},
+            is_test_suite=row["is_test_suite"],
+        )
+        for row in table.to_pylist()
+    ]
+
+
+def read_segments(path: Path) -> list[Segment]:
+    return table_segments(read_table(path))
 
 
 def read_paragraphs(path: Path, wanted: Sequence[int]) -> pa.Table:

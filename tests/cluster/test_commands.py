@@ -5,7 +5,7 @@ import os
 
 from commands import winnow
 from loopback import answering
-from winnow_mt.store import shelves
+from winnow_mt.runtime.store import shelves
 
 
 def test_the_doctor_reports_all_problems_at_once(project, workspace, tmp_path, t5):

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from winnow_mt import locks
+from winnow_mt.runtime import locks
 from winnow_mt.train.runs import open_run
 from winnow_mt.workflow.recovery import Presence
 
 ELSEWHERE = """
 import socket, sys
 from pathlib import Path
-from winnow_mt import locks
+from winnow_mt.runtime import locks
 from winnow_mt.train.runs import open_run
 from winnow_mt.workflow.recovery import Presence
 socket.gethostname = lambda: "another-node"

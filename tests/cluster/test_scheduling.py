@@ -15,7 +15,7 @@ from winnow_mt import WORKFLOW
 
 CLAIM = """
 import os, sys, time
-from winnow_mt.gpu_claims import claimed
+from winnow_mt.runtime.gpu_claims import claimed
 with claimed(int(sys.argv[1])):
     started = time.time()
     time.sleep(0.4)

@@ -15,7 +15,7 @@ from commands import call
 from slurm import running_cluster
 from texts import trilingual
 from winnow_mt import WORKFLOW
-from winnow_mt.environments import build_environment
+from winnow_mt.runtime.environments import build_environment
 
 pytestmark = pytest.mark.full
 PARTITIONS = {name: {"partition": name} for name in ("cpu", "large", "small")}

@@ -14,16 +14,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sacremoses import MosesTokenizer
 
-from winnow_mt.config.corpora import Bitext, Cleaning
 from winnow_mt.corpus.characters import clean_characters
 from winnow_mt.corpus.quality import drawn, good_enough
 from winnow_mt.corpus.segmenters import segmenter
+from winnow_mt.corpus.settings import Bitext, Cleaning
 from winnow_mt.errors import WinnowError
-from winnow_mt.languages import language
 from winnow_mt.steps import read_corpus as reading
 from winnow_mt.steps.check_pairs import check_pairs
 from winnow_mt.steps.compare_pairs import compare_pairs
 from winnow_mt.tables import read_table
+from winnow_mt.text.languages import language
 
 ESCAPES = (
     "&bar; | &#124; | &lt; < &gt; > &bra; [ &ket; ] &quot; \" &apos; ' &#91; [ &#93; ] &amp; &"

@@ -4,8 +4,8 @@ import pytest
 
 from winnow_mt.corpus.language_id import Identifier
 from winnow_mt.errors import WinnowError
-from winnow_mt.formats.lines import read_lines
-from winnow_mt.languages import language
+from winnow_mt.text.decoding import read_lines
+from winnow_mt.text.languages import language
 
 FILES = {
     "en": ("ntrex/newstest2019-src.eng.txt", "flores200/eng_Latn.devtest"),

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from winnow_mt.corpus.reading import MAX_LINE, read_aligned, read_tsv
 from winnow_mt.errors import WinnowError
-from winnow_mt.languages import language
+from winnow_mt.text.languages import language
 
 EN_ZH = language("en"), language("zh")
 PACKERS = {

@@ -1,12 +1,12 @@
 import pytest
 
 from texts import ENGLISH, GERMAN
-from winnow_mt.config.corpora import Bitext
-from winnow_mt.config.schema import Metric
+from winnow_mt.core.segment import Pair
 from winnow_mt.corpus.blocks import Blocks, gathered
-from winnow_mt.fetching import ModelSource
-from winnow_mt.score import Pair
-from winnow_mt.score.similarity import Similarity
+from winnow_mt.corpus.settings import Bitext
+from winnow_mt.models.fetching import ModelSource
+from winnow_mt.score.metrics.similarity import Similarity
+from winnow_mt.score.settings import Metric
 from winnow_mt.steps import read_corpus, score_pairs
 from winnow_mt.steps.fetch import fetch
 from winnow_mt.tables import read_settings

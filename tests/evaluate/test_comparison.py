@@ -12,9 +12,9 @@ from texts import GERMAN
 from winnow_mt.evaluate import comparison as module
 from winnow_mt.evaluate.agreement import agreement
 from winnow_mt.evaluate.comparison import Column, compare
-from winnow_mt.languages import language
 from winnow_mt.report.tables import grid, latex, markdown, tsv
 from winnow_mt.score.surface import Surface
+from winnow_mt.text.languages import language
 
 
 def damaged(texts, share, seed):

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from winnow_mt.config.schema import TestSet
 from winnow_mt.errors import WinnowError
 from winnow_mt.formats import read_documents, read_translations, render
+from winnow_mt.formats.testset import TestSet
 
 
 def write(path, *records):

@@ -1,9 +1,9 @@
 import pytest
 from sacrebleu.dataset.wmt_xml import WMTXMLDataset
 
-from winnow_mt.config.schema import TestSet
 from winnow_mt.errors import WinnowError
 from winnow_mt.formats import read_documents, read_translations, render
+from winnow_mt.formats.testset import TestSet
 from winnow_mt.steps.submit import submit
 
 SOURCE = """<?xml version="1.0" encoding="utf-8"?>

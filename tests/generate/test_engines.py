@@ -3,7 +3,6 @@
 import json
 import platform
 from contextlib import closing
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -11,13 +10,13 @@ import torch
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from checkout import RESOURCES
-from winnow_mt.environments import build_environment
 from winnow_mt.errors import WinnowError
-from winnow_mt.fetching import ModelSource, fetch_snapshot
-from winnow_mt.generate import ENGINES, ctranslate2, vllm
 from winnow_mt.generate.engine import Request, Setup
+from winnow_mt.generate.engines import ENGINES, ctranslate2, vllm
 from winnow_mt.generate.prompts import LocalPrompter
-from winnow_mt.languages import language
+from winnow_mt.models.fetching import ModelSource, fetch_snapshot
+from winnow_mt.runtime.environments import build_environment
+from winnow_mt.text.languages import language
 
 CASES = [
     ("ctranslate2", "t5"),
@@ -69,7 +68,7 @@ def running(request, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("VLLM_CPU_KVCACHE_SPACE", "1")
         patch.setenv("VLLM_HOST_IP", "127.0.0.1")
-        with closing(import_module(ENGINES[name]).Engine(setup)) as engine:
+        with closing(ENGINES[name](setup)) as engine:
             yield engine, prompter, loader.from_pretrained(original, dtype=torch.float32)
 
 
@@ -136,7 +135,7 @@ def test_batched_greedy_output_is_that_of_each_prompt_alone(model, request):
     requests = [Request(prompter.prompt(text), 1, 12) for text in texts]
     requests += [requests[0]._replace(max_tokens=2), requests[2]._replace(temperature=1.0)]
     assert list(ctranslate2.batches(requests, "int8")) == [[0, 2, 3], [1], [4], [5]]
-    with closing(ctranslate2.Engine(setup)) as engine:
+    with closing(ctranslate2.CTranslate2(setup)) as engine:
         assert run(engine, *requests) == [run(engine, each)[0] for each in requests]
 
 
@@ -147,7 +146,7 @@ def test_vllm_without_room_says_what_to_change(shallow, monkeypatch):
     arguments = {"enforce_eager": True, "kv_cache_memory_bytes": 2**10}
     setup = Setup(shallow, "float32", False, [2], 512, python=python, engine_args=arguments)
     with (
-        closing(vllm.Engine(setup)) as engine,
+        closing(vllm.Vllm(setup)) as engine,
         pytest.raises(WinnowError, match=r"does not fit.*tensor_parallel"),
     ):
         run(engine, Request([5, 6], 1, 4))

@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 
 from winnow_mt.errors import WinnowError
 from winnow_mt.generate.engine import Request
-from winnow_mt.generate.openai import Engine
+from winnow_mt.generate.engines.openai import Engine
 
 SLOTS = 4  # the most choices that the server gives at once
 QUESTION = [{"role": "user", "content": "What is the capital of France?"}]

@@ -11,13 +11,13 @@ import pytest
 
 from checkout import RESOURCES
 from loopback import chat_server, completion
-from winnow_mt.config.schema import Generator
-from winnow_mt.environments import build_environment
 from winnow_mt.errors import WinnowError
 from winnow_mt.generate.engine import Request
+from winnow_mt.generate.engines.openai import Engine, ServedPrompter
 from winnow_mt.generate.generators import open_generator
-from winnow_mt.generate.openai import Engine, ServedPrompter
-from winnow_mt.languages import language
+from winnow_mt.generate.settings import Generator
+from winnow_mt.runtime.environments import build_environment
+from winnow_mt.text.languages import language
 
 KEY = "sk-test-0123456789"
 REQUEST = Request([{"role": "user", "content": "Hi"}], 4, 20, temperature=1.0, seed=10)

@@ -8,11 +8,11 @@ from tokenizers.processors import TemplateProcessing
 from transformers import AutoTokenizer
 
 from winnow_mt import WORKFLOW
-from winnow_mt.config.schema import Generator
-from winnow_mt.config.yaml import read_yaml
+from winnow_mt.core.yaml import read_yaml
 from winnow_mt.generate.generators import open_generator
-from winnow_mt.languages import language
-from winnow_mt.models import Snapshot
+from winnow_mt.generate.settings import Generator
+from winnow_mt.models.hub import Snapshot
+from winnow_mt.text.languages import language
 
 BOS = "<|endoftext|>"  # as the stand-in's <s>
 CHATML = "<|im_start|>user\n{{ messages[0].content }}<|im_end|>\n<|im_start|>assistant\n"

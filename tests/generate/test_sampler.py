@@ -9,8 +9,8 @@ from winnow_mt.generate.generation import BLOCK, Generation
 from winnow_mt.generate.parts import abreast, join
 from winnow_mt.generate.prompts import LocalPrompter
 from winnow_mt.generate.sampler import Decoding, Sampler
-from winnow_mt.languages import language
-from winnow_mt.store import Store
+from winnow_mt.runtime.store import Store
+from winnow_mt.text.languages import language
 
 DECODING = {"greedy": False, "temperature": 1.0, "top_p": 0.95, "top_k": 0, "seed": 0, "block": 4}
 

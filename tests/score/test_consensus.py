@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sacrebleu import CHRF
 
 from texts import GERMAN
-from winnow_mt.score import consensus as module
-from winnow_mt.score.consensus import consensus
+from winnow_mt.score.metrics import consensus as module
+from winnow_mt.score.metrics.consensus import consensus
 
 
 def by_sacrebleu(pool):

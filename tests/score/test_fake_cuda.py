@@ -9,8 +9,9 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 from texts import ENGLISH, GERMAN
-from winnow_mt.score import METRICS, Pair
-from winnow_mt.score.checkpoint import Checkpoint
+from winnow_mt.core.segment import Pair
+from winnow_mt.models.checkpoint import Checkpoint
+from winnow_mt.score.metrics import METRICS
 
 CUDA = torch.device("cuda", 0)
 
@@ -45,7 +46,7 @@ def score_on_fake_cuda(kind, setup_for):
     setup = replace(setup_for(kind, dtype=dtype), device=CUDA)
     pairs = [Pair(source, text, GERMAN[0]) for source in ENGLISH[:2] for text in GERMAN[:3]]
     with FakeCuda():
-        scorer = METRICS[kind].scorer_class().load(setup)
+        scorer = METRICS[kind].scorer.load(setup)
         vectors = scorer.embed([inputs[-1] for inputs in scorer.encode(pairs)])
         return vectors, scorer.score(pairs)
 

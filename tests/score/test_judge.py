@@ -3,16 +3,16 @@ import json
 import pytest
 
 from loopback import chat_server, completion
-from winnow_mt.config.schema import Generator
+from winnow_mt.core.segment import Pair
 from winnow_mt.errors import WinnowError
 from winnow_mt.generate.generation import BLOCK, Generation
 from winnow_mt.generate.generators import open_generator
 from winnow_mt.generate.prompts import LocalPrompter
-from winnow_mt.languages import language
-from winnow_mt.models import Snapshot
-from winnow_mt.score import Pair
-from winnow_mt.score.judge import judge, parse_score, read_answer
-from winnow_mt.store import Store
+from winnow_mt.generate.settings import Generator
+from winnow_mt.models.hub import Snapshot
+from winnow_mt.runtime.store import Store
+from winnow_mt.score.metrics.esa import judge, parse_score, read_answer
+from winnow_mt.text.languages import language
 
 PROMPTS = {"errors": "List $source $translation", "score": "Rate $source <$errors>"}
 LANGUAGES = language("en"), language("de")

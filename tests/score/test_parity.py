@@ -8,8 +8,8 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from texts import ENGLISH, GERMAN, long_pair
-from winnow_mt.score import Pair
-from winnow_mt.score.upstream import UPSTREAM
+from winnow_mt.core.segment import Pair
+from winnow_mt.score.metrics import METRICS
 
 AWKWARD = [
     Pair("今日は天気がいい。\n散歩に行こう。", "今天天气很好。\n去散步吧。"),
@@ -44,7 +44,7 @@ def pairs_for(kind, with_reference):
 )
 def test_matches_upstream(kind, with_reference, scorer_for, comet_python):
     scorer, pairs = scorer_for(kind, truncate=True), pairs_for(kind, with_reference)
-    expected = UPSTREAM[kind](scorer.setup, pairs, comet_python)
+    expected = METRICS[kind].upstream(scorer.setup, pairs, comet_python)
     assert any(t.length > scorer.limit for inputs in scorer.encode(pairs) for t in inputs)
     assert np.std(expected) > 0.01  # far above the tolerance
     np.testing.assert_allclose(scorer.score(pairs), expected, atol=1e-4, rtol=0)
@@ -62,7 +62,7 @@ def test_matches_upstream_on_wmt25(kind, scorer_for, comet_python, data):
     scorer = scorer_for(kind, truncate=True)
     if kind == "kiwi":
         assert sum(tokens.length > 512 for [tokens] in scorer.encode(pairs)) == 34
-    expected = UPSTREAM[kind](scorer.setup, pairs[::15], comet_python)
+    expected = METRICS[kind].upstream(scorer.setup, pairs[::15], comet_python)
     np.testing.assert_allclose(scorer.score(pairs[::15]), expected, atol=1e-4, rtol=0)
 
 

@@ -7,8 +7,10 @@ import torch
 from scipy.stats import spearmanr
 
 from texts import ENGLISH, GERMAN, long_pair
+from winnow_mt.core.segment import Pair
 from winnow_mt.errors import WinnowError
-from winnow_mt.score import METRICS, Pair, linear
+from winnow_mt.models import linear
+from winnow_mt.score.metrics import METRICS
 
 KINDS = ["kiwi", "comet", "metricx", "remedy", "similarity"]
 

@@ -7,8 +7,9 @@ import torch
 
 import standins
 from texts import ENGLISH, GERMAN
+from winnow_mt.core.segment import Pair
 from winnow_mt.errors import WinnowError
-from winnow_mt.score import Pair, unbabel
+from winnow_mt.score.metrics import unbabel
 
 pytestmark = pytest.mark.full
 PAIRS = list(map(Pair, ENGLISH[:5], GERMAN[:5]))

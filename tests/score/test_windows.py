@@ -2,9 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from texts import long_pair
-from winnow_mt.formats.lines import read_lines
-from winnow_mt.score import Pair
-from winnow_mt.score.windows import halve
+from winnow_mt.core.segment import Pair
+from winnow_mt.core.windows import halve
+from winnow_mt.text.decoding import read_lines
 
 texts = st.text("aB。. ,\n語」", max_size=60)
 

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
-from winnow_mt.config.schema import Cascade
+from winnow_mt.core.scores import Scores
 from winnow_mt.select.cascade import shortlist, stretched_ranks
 from winnow_mt.select.fusion import fuse
-from winnow_mt.select.ranks import Scores
-from winnow_mt.select.scores import spread
+from winnow_mt.select.score_files import spread
+from winnow_mt.select.settings import Cascade
 
 
 def table(pools):

@@ -3,10 +3,9 @@ from itertools import permutations
 
 import pytest
 
-from winnow_mt.config.schema import FLAWS
-from winnow_mt.formats.lines import read_lines
-from winnow_mt.languages import language
-from winnow_mt.select.checks import Checker
+from winnow_mt.select.checks import CHECKS, Checker
+from winnow_mt.text.decoding import read_lines
+from winnow_mt.text.languages import language
 
 EN = "The weather is very nice today, so we are going to the park."
 DE = "Das Wetter ist heute sehr schön, also gehen wir in den Park."
@@ -15,7 +14,7 @@ ZH = "今天天气很好，所以我们去公园。"
 
 
 def flaw(pair, source, text, is_truncated=False):
-    return Checker(source, *map(language, pair.split("-"))).flaw(text, is_truncated, FLAWS)
+    return Checker(source, *map(language, pair.split("-"))).flaw(text, is_truncated, CHECKS)
 
 
 @pytest.mark.parametrize(

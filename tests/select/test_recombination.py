@@ -7,15 +7,15 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from winnow_mt.select.method import Method
 
 from texts import ENGLISH, GERMAN
-from winnow_mt.config.schema import FLAWS
-from winnow_mt.formats.lines import read_lines
-from winnow_mt.languages import language
+from winnow_mt.core.scores import Scores
 from winnow_mt.select.alignment import align
-from winnow_mt.select.method import Method
+from winnow_mt.select.checks import CHECKS
 from winnow_mt.select.pools import pooled, whole_hypotheses
-from winnow_mt.select.ranks import Scores
+from winnow_mt.text.decoding import read_lines
+from winnow_mt.text.languages import language
 
 # Model-written, like ENGLISH[:4], which they translate. Each has a word to vary.
 TARGETS = {
@@ -51,12 +51,12 @@ def paragraph(code, choices, ends="...."):
 def select(code, texts, score):
     languages = language("en"), language(code)
     origin = whole_hypotheses("given", [0] * len(texts), [SOURCE] * len(texts), texts)
-    [pool] = pooled([origin], languages, FLAWS)
+    [pool] = pooled([origin], languages, CHECKS)
 
     def scores(name, table):
         return Scores(np.array([score(text) for text in table["text"].to_pylist()], float), True)
 
-    ranked = Method(scores, {"m": 1}, languages, FLAWS, ["m"], recombines=True).select(pool)
+    ranked = Method(scores, {"m": 1}, languages, CHECKS, ["m"], recombines=True).select(pool)
     return ranked.to_pylist(), ranked.filter(ranked["selected"]).to_pylist()[0]
 
 

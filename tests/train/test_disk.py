@@ -4,8 +4,8 @@ import pytest
 import torch
 from transformers import LlamaConfig, LlamaForCausalLM
 
-from winnow_mt.config.models import Llm, Nmt
 from winnow_mt.train import disk
+from winnow_mt.train.settings import Llm, Nmt
 
 GB = 10**9
 

@@ -13,17 +13,17 @@ from transformers import AutoTokenizer
 
 from texts import trilingual
 from winnow_mt import WORKFLOW
-from winnow_mt.config.models import ALMA_PROMPT, LlmSettings
 from winnow_mt.config.presets import load_config
-from winnow_mt.config.yaml import read_yaml
+from winnow_mt.core.yaml import read_yaml
 from winnow_mt.corpus.blocks import Blocks, block_writer
 from winnow_mt.errors import WinnowError
 from winnow_mt.generate.prompts import LocalPrompter
-from winnow_mt.languages import language
-from winnow_mt.tokenizer import Tokenizer
+from winnow_mt.models.tokenizer import Tokenizer
+from winnow_mt.text.languages import language
 from winnow_mt.train import fairseq, trl
 from winnow_mt.train.data import Data
 from winnow_mt.train.examples import examples
+from winnow_mt.train.settings import ALMA_PROMPT, LlmSettings
 from winnow_mt.train.vocabulary import train_vocabulary
 
 

@@ -12,7 +12,7 @@ from project import Project
 from texts import trilingual
 from winnow_mt import WORKFLOW
 from winnow_mt.config.presets import load_config
-from winnow_mt.environments import build_environment
+from winnow_mt.runtime.environments import build_environment
 from winnow_mt.tables import read_table
 from winnow_mt.train import fairseq
 from winnow_mt.train.data import Data

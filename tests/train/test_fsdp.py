@@ -16,13 +16,14 @@ from tokenizers.models import WordLevel
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
 from checkout import RESOURCES
-from winnow_mt import WORKFLOW, devices
-from winnow_mt.config.models import Llm, LlmSettings
-from winnow_mt.environments import build_environment
+from winnow_mt import WORKFLOW
 from winnow_mt.errors import WinnowError
-from winnow_mt.models import Snapshot
+from winnow_mt.models import devices
+from winnow_mt.models.hub import Snapshot
+from winnow_mt.runtime.environments import build_environment
 from winnow_mt.steps.finetune import finetune
 from winnow_mt.train import disk, trl
+from winnow_mt.train.settings import Llm, LlmSettings
 
 pytestmark = pytest.mark.full
 WORDS = 64

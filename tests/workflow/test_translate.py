@@ -17,8 +17,8 @@ from checkout import WINNOW
 from commands import winnow
 from loopback import serving
 from texts import ENGLISH, GERMAN, long_pair
-from winnow_mt.formats.lines import read_lines
 from winnow_mt.tables import read_table
+from winnow_mt.text.decoding import read_lines
 
 DEMO = ["--from", "en", "--to", "de", "--preset", "demo", "--metrics", "consensus"]
 

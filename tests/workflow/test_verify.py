@@ -6,10 +6,11 @@ import torch
 
 from project import RESULTS
 from texts import ENGLISH, GERMAN
-from winnow_mt.config.schema import Metric
+from winnow_mt.core.segment import Pair
 from winnow_mt.errors import WinnowError
-from winnow_mt.score import Pair, gemma2
-from winnow_mt.score.metricx import SCORE_TOKEN
+from winnow_mt.models import gemma2
+from winnow_mt.score.metrics.metricx import SCORE_TOKEN
+from winnow_mt.score.settings import Metric
 from winnow_mt.steps.verify import shuffled, verify
 
 

@@ -17,8 +17,8 @@ def doctor(
 ) -> None:
     """Report every missing token, licence, file, tool and gigabyte, before a run."""
     from winnow_mt.config.presets import load_config
-    from winnow_mt.config.yaml import read_yaml
-    from winnow_mt.preflight import examine
+    from winnow_mt.core.yaml import read_yaml
+    from winnow_mt.workflow.preflight import examine
 
     config = config or (Path(CONFIG) if Path(CONFIG).exists() else None)
     settings = read_yaml(config) if config else {"preset": "papers"}

@@ -14,9 +14,9 @@ Output = Annotated[
 
 def line_format(path: Path | None, lines: bool) -> dict[str, str]:
     """--lines applies to plain text only."""
-    from winnow_mt.config.schema import SUFFIXES
+    from winnow_mt.formats import format_of
 
-    return {"format": "lines"} if lines and path and path.suffix.lower() not in SUFFIXES else {}
+    return {"format": "lines"} if lines and path and not format_of(path) else {}
 
 
 def by_stem(files: list[Path]) -> dict[str, str]:

@@ -25,7 +25,7 @@ def init(
 ) -> None:
     """Start a project: a config to edit, for `winnow run`."""
     from winnow_mt.config.presets import read_preset
-    from winnow_mt.files import write_text
+    from winnow_mt.core.files import write_text
 
     def template(name: str) -> str:
         return (WORKFLOW / name).read_text("utf-8")
@@ -47,7 +47,7 @@ def run() -> None:
 
     It takes Snakemake's arguments, which -h lists: a target, -n, -c8, --profile slurm.
     """
-    from winnow_mt.config.yaml import checked_content
+    from winnow_mt.core.yaml import checked_content
 
     given = sys.argv[sys.argv.index("run") + 1 :]  # typer would drop a "--"
     arguments = ["--snakefile", str(WORKFLOW / "Snakefile")]

@@ -1,8 +1,9 @@
-"""`winnow score`: one metric's score for each line, without the workflow."""
+"""`winnow score`: one metric's score for each line."""
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Annotated
@@ -14,7 +15,6 @@ from winnow_mt.errors import WinnowError
 
 if TYPE_CHECKING:
     from winnow_mt.formats.pairs import Texts
-    from winnow_mt.score.scoring import Scoring
 
 Scores = Sequence[float | None]
 
@@ -46,23 +46,20 @@ def score(
     cores: Cores = None,
 ) -> None:
     """Score each line by one metric, in place of comet-score or MetricX's script."""
-    from winnow_mt.cli.output import check_output, write_output
-    from winnow_mt.config.presets import load_metric
-    from winnow_mt.config.yaml import read_yaml
-    from winnow_mt.files import default_cache
+    from winnow_mt.cli.output import write_output
+    from winnow_mt.cli.process import command_runner
+    from winnow_mt.config.options import MetricOptions, configure, read_config
+    from winnow_mt.core.files import check_output
     from winnow_mt.formats.pairs import read_aligned, read_records
-    from winnow_mt.languages import UNDETERMINED, language
-    from winnow_mt.processes import available_cores
-    from winnow_mt.progress import shown
-    from winnow_mt.score import METRICS
-    from winnow_mt.score.scoring import Scoring
+    from winnow_mt.score.metrics import METRICS
+    from winnow_mt.tasks.scoring import score_texts
+    from winnow_mt.text.languages import UNDETERMINED, language
 
     check_output(output, [*files, *filter(None, (source, reference, config))])
-    own = read_yaml(config) if config else {}
-    changes = {"model": model, "revision": None} if model else {}
-    changes |= {"overflow": "truncate"} if truncate else {}
-    name, settings = load_metric(metric, own, changes)
-    if settings.kind in ("remedy", "bleu") and not (source_language and target_language):
+    work = configure(read_config(config), MetricOptions(metric, model, truncate))
+    [name] = work.evaluation.metrics
+    kind = METRICS[work.metrics[name].kind]
+    if kind.needs_languages and not (source_language and target_language):
         raise WinnowError(f"{name} needs the languages: give --from and --to")
     first, second = (language(c) if c else UNDETERMINED for c in (source_language, target_language))
 
@@ -71,16 +68,13 @@ def score(
     elif len(files) > 1 or reference or files[0].suffix.lower() not in (".jsonl", ".json"):
         raise WinnowError("give --source, or one .jsonl file with source and hypothesis")
     else:
-        uses_references = not qe and True in METRICS[settings.kind].reference
+        uses_references = not qe and True in kind.reference
         texts = read_records(files[0], encoding, uses_references)
-    settings = settings.given(texts.references is not None, name)
 
-    cache = Path(own.get("cache") or default_cache()).expanduser()
-    with shown(True):
-        scoring = Scoring.open(name, settings, (first, second), cache, cores or available_cores())
-        scores = _scores(scoring, texts)
+    with command_runner(work, cores) as runner:
+        scores = _scores(partial(score_texts, runner, work, (first, second)), texts)
     write_output(output, "".join(line + "\n" for line in _lines(name, scores, texts, as_json)))
-    remark = "" if METRICS[settings.kind].higher_is_better else "; lower is better"
+    remark = "" if kind.higher_is_better else "; lower is better"
     for system, values in scores.items():
         if (mean := _mean(values)) is not None:
             count = sum(value is not None for value in values)
@@ -89,7 +83,10 @@ def score(
 
 def _lines(name: str, scores: dict[str, Scores], texts: "Texts", as_json: bool) -> list[str]:
     if as_json:
-        result = {s: {name: {"score": _mean(own), "scores": own}} for s, own in scores.items()}
+        result = {
+            system: {name: {"score": _mean(values), "scores": values}}
+            for system, values in scores.items()
+        }
         return [json.dumps(result, ensure_ascii=False, indent=2)]
     if texts.records is not None:
         scored = zip(texts.records, *scores.values(), strict=True)
@@ -98,19 +95,17 @@ def _lines(name: str, scores: dict[str, Scores], texts: "Texts", as_json: bool) 
     return ["\t".join("" if value is None else f"{value:.6f}" for value in row) for row in rows]
 
 
-def _scores(scoring: "Scoring", texts: "Texts") -> dict[str, Scores]:
-    """The systems' translations of a line are one pool."""
-    from winnow_mt.score.scoring import pairs_table
-
+def _scores(score_texts: Callable[..., Scores], texts: "Texts") -> dict[str, Scores]:
+    """Each system's score for each line. The systems' translations of a line are one pool."""
     sides = zip(texts.sources, texts.references or texts.sources, strict=True)
-    lines = [index for index, own in enumerate(sides) if all(own)]
+    lines = [index for index, pair in enumerate(sides) if all(pair)]
     rows = [(index, system) for index in lines for system in texts.systems]
-    table = pairs_table(
+    values = score_texts(
         [texts.sources[index] for index, _ in rows],
         [texts.systems[system][index] for index, system in rows],
         texts.references and [texts.references[index] for index, _ in rows],
     )
-    scores = dict(zip(rows, scoring(table), strict=True))
+    scores = dict(zip(rows, values, strict=True))
     return {s: [scores.get((i, s)) for i in range(len(texts.sources))] for s in texts.systems}
 
 

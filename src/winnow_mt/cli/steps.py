@@ -2,8 +2,6 @@
 
 import argparse
 import inspect
-import os
-import signal
 import sys
 import traceback
 from collections.abc import Callable, Sequence
@@ -12,8 +10,9 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from winnow_mt.errors import ERROR_FILE, WinnowError
-from winnow_mt.processes import spare_pandas
+from winnow_mt.cli.process import prepare_process
+from winnow_mt.errors import WinnowError
+from winnow_mt.runtime.processes import spare_pandas
 from winnow_mt.steps import STEPS, step
 
 PATHS = (list[Path], Sequence[Path])  # given one by one; other structures are JSON
@@ -28,21 +27,17 @@ def run_step(arguments: list[str]) -> None:
     spare_pandas()
     function = step(name)
     values = _parse(f"winnow step {name}", function, arguments[size:])
-    # Unwind when a scheduler cancels the job, so that finished work reaches the store.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    prepare_process(values.get("store"))
     try:
         if gpus:
-            from winnow_mt.gpu_claims import claimed
+            from winnow_mt.runtime.gpu_claims import claimed
         with claimed(gpus) if gpus else nullcontext():
             function(**values)
     except Exception as error:
         # Rules send standard error to the log, so the cause goes to standard output.
         is_expected = isinstance(error, WinnowError | OSError)
         cause = str(error) if is_expected else f"{name}: {type(error).__name__}: {error}"
-        if ERROR_FILE in os.environ:
-            Path(os.environ[ERROR_FILE]).write_text(cause)
-        else:
-            print(f"Error: {cause}", flush=True)
+        print(f"Error: {cause}", flush=True)
         if not (is_expected and sys.stderr.isatty()):
             traceback.print_exc()
         sys.exit(1)

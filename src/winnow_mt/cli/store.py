@@ -17,7 +17,7 @@ store = Typer(no_args_is_help=True, help="List or prune stored samples and score
 
 
 def _root(cache: Path | None) -> Path:
-    from winnow_mt.files import default_cache
+    from winnow_mt.core.files import default_cache
 
     folder = cache or (Path("resources") if Path("resources/store").is_dir() else default_cache())
     if cache and not (folder / "store").is_dir():
@@ -29,7 +29,7 @@ def _root(cache: Path | None) -> Path:
 def list_shelves(cache: Cache = None) -> None:
     """One line for each model and its settings."""
     from winnow_mt.report.tables import plain_table
-    from winnow_mt.store import shelves
+    from winnow_mt.runtime.store import shelves
 
     rows = [
         [
@@ -56,7 +56,7 @@ def prune(
     cache: Cache = None,
 ) -> None:
     """Delete stored work. Finished results stay; running jobs compute anew what they miss."""
-    from winnow_mt.store import shelves
+    from winnow_mt.runtime.store import shelves
 
     if not ids and unused_for is None:
         raise WinnowError("name what to delete, or give --unused-for")

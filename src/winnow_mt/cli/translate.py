@@ -1,8 +1,6 @@
-"""`winnow translate`: its options, and the workflow config that they stand for."""
+"""`winnow translate`."""
 
-import math
 import sys
-import time
 from pathlib import Path
 from typing import Annotated
 
@@ -10,8 +8,6 @@ from typer import Argument, Option
 
 from winnow_mt.cli.options import Cores, Encoding, Output, line_format
 from winnow_mt.errors import WinnowError
-
-SHARD_CANDIDATES = 200_000  # about 1.2 GB
 
 
 def translate(
@@ -55,43 +51,34 @@ def translate(
     cores: Cores = None,
 ) -> None:
     """Translate a file: generate many candidates, score them, and keep the best."""
-    from winnow_mt.cli import launch
-    from winnow_mt.cli.output import check_output, write_output
-    from winnow_mt.config.schema import MAX_SHARDS
-    from winnow_mt.config.single import NAME, Changes, default_preset, single_system
-    from winnow_mt.config.yaml import read_yaml
-    from winnow_mt.formats import read_documents
-    from winnow_mt.workflow.guards import candidate_count, check_inputs
+    from winnow_mt.cli.output import write_output
+    from winnow_mt.cli.process import command_runner
+    from winnow_mt.config.options import SystemOptions, configure, default_preset, read_config
+    from winnow_mt.core.files import check_output
+    from winnow_mt.tasks.translating import translate_file
 
-    files = candidates or []
+    files = [file.absolute() for file in candidates or ()]
     if draft and files:
         raise WinnowError("give either --draft or --candidates")
     check_output(output, [path, *files, *filter(None, (config, draft))])
-    settings = read_yaml(config) if config else {}
-    is_automatic = not (preset or "preset" in settings or "systems" in settings)
-    if preset or is_automatic:
-        settings["preset"] = preset or default_preset()
+    settings = read_config(config)
+    automatic = None if preset else default_preset(settings)
+    if preset or automatic:
+        settings["preset"] = preset or automatic
 
     testset = {"path": str(path.absolute()), "source": source, "target": target}
-    testset |= {"encoding": encoding} | line_format(path, lines)
     entries = [entry.partition("=") for entry in (metrics or "").split(",") if entry.strip()]
-    weights = None if metrics is None else [(name, weight or 1) for name, _, weight in entries]
-    changes = Changes(samples, weights, files, draft, cascade, recombine)
-    plan = single_system(settings, testset, changes)
-    paragraphs = sum(len(d.paragraphs) for d in read_documents(plan.testsets[NAME]))
-    shards = math.ceil(candidate_count(plan, NAME, paragraphs) / SHARD_CANDIDATES)
-    plan = plan.model_copy(update={"shards": min(max(plan.shards, shards), MAX_SHARDS)})
-    check_inputs(plan)
-    if is_automatic:
-        launch.announce(plan)
-
-    system, started = next(iter(plan.systems)), time.time()
-    made = f"{system}/{NAME}/translation.{plan.testsets[NAME].suffix}"
-    with launch.run_workflow(plan, f"results/{made}", cores) as results:
-        folder, text = (results / made).parent, (results / made).read_bytes().decode()
-        if (folder / "summary.json").stat().st_mtime < started:  # no step ran to say it
-            from winnow_mt.steps.assemble import describe
-
-            print(describe(folder / "summary.json"), file=sys.stderr)
-    write_output(output, text)
-    print(f"Every candidate, score and rank: {folder / 'candidates.parquet'}", file=sys.stderr)
+    options = SystemOptions(
+        testset | {"encoding": encoding} | line_format(path, lines),
+        samples=samples,
+        weights=None if metrics is None else {name: weight or 1 for name, _, weight in entries},
+        candidates=files,
+        draft=draft and draft.absolute(),
+        cascade=cascade,
+        recombine=bool(recombine) if files else recombine,  # a user's lines stay whole by default
+    )
+    work = configure(settings, options)
+    with command_runner(work, cores) as runner:
+        translation = translate_file(runner, work, announces=bool(automatic))
+    write_output(output, translation.text)
+    print(f"Every candidate, score and rank: {translation.candidates}", file=sys.stderr)

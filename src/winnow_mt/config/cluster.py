@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from winnow_mt.config.values import Section
+from winnow_mt.core.settings import Section
 
 
 class Nodes(Section):

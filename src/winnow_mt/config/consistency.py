@@ -3,12 +3,14 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from winnow_mt.config.models import SHAPE, Nmt
-from winnow_mt.config.schema import MAX_POOL
-from winnow_mt.config.whole import GREEDY, Config
+from winnow_mt.config.schema import GREEDY, Config
 from winnow_mt.errors import WinnowError, suggest
-from winnow_mt.languages import language
-from winnow_mt.score import METRICS
+from winnow_mt.generate.engines import ENGINES
+from winnow_mt.score.kinds import NeuralMetric
+from winnow_mt.score.metrics import METRICS
+from winnow_mt.select.settings import MAX_POOL
+from winnow_mt.text.languages import language
+from winnow_mt.train.settings import SHAPE, Nmt
 
 
 def _require(place: str, what: str, used: Iterable[str | None], known: Collection[str]) -> None:
@@ -17,9 +19,6 @@ def _require(place: str, what: str, used: Iterable[str | None], known: Collectio
 
 
 def check_config(config: Config) -> None:
-    evaluation = config.evaluation
-    if not (config.systems or evaluation.outputs or evaluation.scores or config.corpora):
-        raise WinnowError("the config has no system to run, output to evaluate or corpus")
     if config.systems and not config.testsets:
         raise WinnowError("testsets: the systems need at least one")
     for name, metric in config.metrics.items():
@@ -36,7 +35,7 @@ def _check_corpora(config: Config) -> None:
     for name, corpus in config.corpora.items():
         _require(f"corpora.{name}", "metric", [corpus.metric], config.metrics)
         metric = config.metrics.get(corpus.metric or "")
-        if metric and (METRICS[metric.kind].method != "neural" or metric.reference):
+        if metric and (not isinstance(METRICS[metric.kind], NeuralMetric) or metric.reference):
             raise WinnowError(
                 f"corpora.{name}: '{corpus.metric}' cannot score a pair by itself; "
                 "kiwi, MetricX, ReMedy and similarity can"
@@ -85,8 +84,11 @@ def _check_systems(config: Config) -> None:
         _require(place, "metric", system.metrics, config.metrics)
         _require(place, "test set", testsets, config.testsets)
         _require(place, "system", [system.draft], config.systems)
-        if system.draft and any(config.generators[g].engine == "nmt" for g in system.generators):
-            raise WinnowError(f"{place}: an NMT model has no prompt, and cannot post-edit")
+        for generator in system.generators if system.draft else ():
+            if not ENGINES[engine := config.generators[generator].engine].can_edit:
+                raise WinnowError(
+                    f"{place}: the {engine} engine has no prompt, and cannot post-edit"
+                )
     for name in config.systems:
         if config.systems[[name, *config.drafts_of(name)][-1]].draft:
             raise WinnowError(f"systems.{name}: its drafts form a circle")

@@ -1,6 +1,7 @@
 """Laying a user's config over a preset."""
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -9,13 +10,17 @@ from pydantic_core import ErrorDetails
 from winnow_mt import WORKFLOW
 from winnow_mt.config.cluster import Cluster, GpuNodes
 from winnow_mt.config.consistency import check_config
-from winnow_mt.config.corpora import Corpus, Subset
-from winnow_mt.config.models import TRAINERS, Nmt, generator_defaults
-from winnow_mt.config.schema import Cascade, Evaluation, Generator, Metric, System, TestSet
-from winnow_mt.config.values import Section
-from winnow_mt.config.whole import Config
-from winnow_mt.config.yaml import read_yaml
+from winnow_mt.config.schema import Config
+from winnow_mt.core.settings import Section
+from winnow_mt.core.yaml import read_yaml
+from winnow_mt.corpus.settings import Corpus, Subset
 from winnow_mt.errors import WinnowError, suggest
+from winnow_mt.evaluate.settings import Evaluation
+from winnow_mt.formats.testset import TestSet
+from winnow_mt.generate.settings import Generator
+from winnow_mt.score.settings import Metric
+from winnow_mt.select.settings import Cascade, System
+from winnow_mt.train.settings import TRAINERS, Nmt, generator_defaults
 
 S = TypeVar("S", bound=Section)
 PRESETS = WORKFLOW / "config/presets"
@@ -48,6 +53,7 @@ def read_preset(name: str) -> dict[str, Any]:
     return combined
 
 
+@cache
 def read_published() -> dict[str, Any]:
     return read_yaml(WORKFLOW / "config/published.yaml")
 
@@ -157,22 +163,15 @@ def load_config(settings: Mapping[str, Any]) -> Config:
     config = validated(Config, resolve(settings))
     keys = ("corpora", "subsets", "models")
     config.mark_listed((key, str(name)) for key in keys for name in settings.get(key, ()))
+    evaluation = config.evaluation
+    if not (config.systems or evaluation.outputs or evaluation.scores or config.corpora):
+        raise WinnowError("the config has no system to run, output to evaluate or corpus")
     check_config(config)
     if unknown := config.published and set(config.published) - set(known := read_published()):
         raise WinnowError(
             f"published: unknown table '{min(unknown)}': {suggest(min(unknown), known)}"
         )
     return config
-
-
-def load_metric(
-    typed: str, settings: Mapping[str, Any], changes: Mapping[str, Any]
-) -> tuple[str, Metric]:
-    """A built-in metric or one of `settings`, with its name."""
-    metrics = _entries(resolve(settings)["metrics"])
-    if (name := metric_name(typed, metrics)) not in metrics:
-        raise WinnowError(f"unknown metric '{name}': {suggest(name, metrics)}")
-    return name, validated(Metric, metrics[name] | dict(changes), "metrics", name)
 
 
 def metric_name(typed: str, names: Iterable[object] | None) -> str:

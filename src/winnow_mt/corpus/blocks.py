@@ -10,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from winnow_mt.shards import dealt
+from winnow_mt.core.shards import dealt
 from winnow_mt.tables import open_table, table_writer
 
 # `pair` counts from 0 through all files; `file` is an index into the setting `files`.

@@ -5,7 +5,7 @@ import unicodedata
 
 import regex
 
-from winnow_mt.languages import Language
+from winnow_mt.text.languages import Language
 
 ENTITIES = {"bar": "|", "#124": "|", "lt": "<", "gt": ">", "quot": '"', "apos": "'", "amp": "&"}
 ENTITIES |= {"bra": "[", "#91": "[", "ket": "]", "#93": "]"}

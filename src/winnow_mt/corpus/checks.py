@@ -11,7 +11,7 @@ from winnow_mt.corpus.blocks import PAIRS
 from winnow_mt.corpus.characters import clean_characters, spells_with_joiners
 from winnow_mt.corpus.language_id import Identifier
 from winnow_mt.corpus.segmenters import segmenter
-from winnow_mt.languages import Language
+from winnow_mt.text.languages import Language
 
 # In characters: no sentence has words that are longer on average.
 LONGEST_WORD = {"zh": 3, "ja": 4}

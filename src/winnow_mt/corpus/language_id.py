@@ -9,8 +9,8 @@ from typing import Any
 import regex
 
 from winnow_mt.errors import WinnowError
-from winnow_mt.languages import Language
-from winnow_mt.letters import VERBATIM, encodable, script_patterns, weight
+from winnow_mt.text.languages import Language
+from winnow_mt.text.scripts import VERBATIM, encodable, script_patterns, weight
 
 LABEL = "__label__"
 SURE = 0.5  # fastText's first guess overrules the others from this probability on

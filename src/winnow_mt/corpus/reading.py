@@ -10,8 +10,8 @@ from pathlib import Path
 from xopen import xopen
 
 from winnow_mt.errors import WinnowError
-from winnow_mt.formats.lines import ENCODING_ADVICE, require_regular_file
-from winnow_mt.languages import Language, is_same_language
+from winnow_mt.text.decoding import ENCODING_ADVICE, require_regular_file
+from winnow_mt.text.languages import Language, is_same_language
 
 MAX_LINE = 32_768  # characters
 KEPT_OF_OVERSIZED = 200

@@ -8,13 +8,12 @@ from typing import Any
 
 import yaml
 
-from winnow_mt.datasets import is_url
+from winnow_mt.core.files import atomic, digest
 from winnow_mt.errors import WinnowError, suggest
-from winnow_mt.files import atomic, digest
-from winnow_mt.integrity import find_fault
-from winnow_mt.languages import Language, is_same_language
-from winnow_mt.locks import locked
-from winnow_mt.transfer import DownloadError, get, transfer
+from winnow_mt.runtime.integrity import find_fault
+from winnow_mt.runtime.locks import locked
+from winnow_mt.runtime.transfer import DownloadError, get, is_url, transfer
+from winnow_mt.text.languages import Language, is_same_language
 
 
 def read_recipes(location: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import regex
 
 from winnow_mt.errors import WinnowError
-from winnow_mt.languages import Language
+from winnow_mt.text.languages import Language
 
 Segmenter = Callable[[str], list[str]]
 

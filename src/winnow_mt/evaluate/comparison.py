@@ -122,3 +122,12 @@ def compare(
             [s.ravel() for s in by_paragraph],
         ),
     }
+
+
+def by_system(comparison: dict[str, Any]) -> dict[str, Any]:
+    """Each system's results by metric, with its AutoRank."""
+    signature = f"metrics:{','.join(comparison['metrics'])}"
+    systems = {system: dict(results) for system, results in comparison["systems"].items()}
+    for system, rank in (comparison["autorank"] or {}).items():
+        systems[system]["autorank"] = {"score": rank, "signature": signature}
+    return systems

@@ -8,7 +8,7 @@ import numpy as np
 
 from winnow_mt.errors import WinnowError
 from winnow_mt.evaluate.comparison import Column
-from winnow_mt.formats.lines import read_json_lines
+from winnow_mt.text.decoding import read_json_lines
 
 # What a metric's name must hold for it to be of a family.
 FAMILIES = {"kiwi": "comet", "comet": "comet", "metricx": "metricx", "remedy": "remedy"}

@@ -2,21 +2,24 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from winnow_mt.core.scores import Scores
 from winnow_mt.evaluate.paragraphs import evaluated_paragraphs
-from winnow_mt.languages import language
-from winnow_mt.score import METRICS
-from winnow_mt.score.consensus import consensus
-from winnow_mt.score.surface import Surface
+from winnow_mt.runtime.progress import quietly
+from winnow_mt.score.kinds import PoolMetric
+from winnow_mt.score.metrics import METRICS
+from winnow_mt.score.metrics.chrf import chrf
+from winnow_mt.score.scoring import Scoring
+from winnow_mt.score.settings import Metric
 from winnow_mt.select.fusion import fuse
-from winnow_mt.select.ranks import Scores
 from winnow_mt.select.winners import greedy_rows, paragraph_texts
-from winnow_mt.tables import by_pool
+from winnow_mt.text.languages import language, language_pair
 
 Choices = Mapping[int | str, pa.Table]  # the winners at each N, and of "system" and "greedy"
 
@@ -26,14 +29,22 @@ def sizes(samples: int) -> list[int]:
     return sorted({*(2**power for power in range(samples.bit_length())), samples} - {0})
 
 
+def can_rescore(settings: Mapping[str, Any]) -> bool:
+    """Whether the scores of a smaller pool can be had without a model."""
+    kinds = (METRICS[about["kind"]] for about in settings["metrics"].values())
+    return not any(isinstance(kind, PoolMetric) and kind.files for kind in kinds)
+
+
 def winners_at(size: int, table: pa.Table, settings: Mapping[str, Any]) -> pa.Table:
     """The winners in `table`, if each generator had made `size` samples and nothing else."""
     subset = table.filter(pc.less(table["sample"], size))
 
     def scores(name: str) -> Scores:
         about, values = settings["metrics"][name], subset[f"score_{name}"].to_numpy()
-        if about["kind"] == "consensus":
-            values = np.concatenate([consensus(p["text"].to_pylist()) for p in by_pool(subset)])
+        if isinstance(METRICS[about["kind"]], PoolMetric):  # the other samples had a say in it
+            scoring = Scoring(name, Metric.recorded(about), language_pair(settings), store=Path())
+            with quietly():
+                values = np.array(scoring(subset))
         return Scores(values, about["higher_is_better"])
 
     pools, weights = subset.select(["paragraph", "part", "text", "flaw"]), settings["weights"]
@@ -67,13 +78,13 @@ def curves(
         )
 
     target, rows = language(settings["target"]), evaluated_paragraphs(paragraphs)
-    chrf = Surface("chrf", target, 0, {})
+    counter = chrf()
 
     def corpus_chrf(winners: pa.Table) -> float:
         texts = paragraph_texts(winners, target.space)
         hypotheses = [texts[row["paragraph"]] for row in rows]
-        statistics = chrf.statistics(hypotheses, [row["references"] for row in rows])
-        return chrf.corpus_score(np.sum(statistics, 0).tolist())
+        statistics = counter.statistics(hypotheses, [row["references"] for row in rows])
+        return counter.corpus_score(np.sum(statistics, 0).tolist())
 
     against_references = [curve("chrf", corpus_chrf)] if rows[0]["references"] else []
     return against_references + [curve(name, partial(_mean, name)) for name in settings["weights"]]

@@ -1,22 +1,16 @@
-"""Quality against compute: replaying a pool at each size, with and without each shortcut."""
+"""Quality against compute: the shortcuts to compare, and the candidates that each would have."""
 
-import time
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import count, groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from winnow_mt.generate.novelty import checkpoints, is_exhausted
-from winnow_mt.score import Pair
-from winnow_mt.score.scoring import Scoring, table_pairs
-from winnow_mt.select.method import Method
-from winnow_mt.select.ranks import Scores
 from winnow_mt.select.winners import paragraph_texts
 from winnow_mt.tables import by_pool
 
@@ -49,57 +43,18 @@ class Point:
     seconds: float = 0  # of the work without a model
 
 
-@dataclass
-class Replay:
-    method: Method  # with every shortcut
-    scorings: Mapping[str, Scoring]
-    block: int
-    min_novelty: float
-    points: dict[tuple[str, int], Point] = field(default_factory=lambda: defaultdict(Point))
-
-    def add(self, pool: pa.Table, size: int) -> None:
-        """Add some paragraphs to each variant's point at `size`."""
-        first = first_candidates(pool, size)
-        stopped = first.filter(np.concatenate([*map(self._drawn, by_pool(first))]))
-        for name, variant in VARIANTS.items():
-            self._run(stopped if variant.stops else first, variant, self.points[name, size])
-
-    def _drawn(self, pool: pa.Table) -> list[bool]:
-        """Whether each candidate would have been made before its generator stopped."""
-        flags = []
+def until_stopped(pools: pa.Table, block: int, min_novelty: float) -> pa.Table:
+    """The candidates that would have been made before their generators stopped early."""
+    flags = []
+    for pool in by_pool(pools):
         rows = pool.select(["origin", "sample", "text"]).to_pylist()
         for _, group in groupby(rows, itemgetter("origin")):
-            own = list(group)
-            texts = [row["text"] for row in own if row["sample"] is not None]
-            sizes = checkpoints(len(texts), self.block)
-            end = next((n for n in sizes if is_exhausted(texts[:n], self.min_novelty)), len(texts))
-            flags += [row["sample"] is None or row["sample"] < end for row in own]
-        return flags
-
-    def _run(self, pool: pa.Table, variant: Variant, point: Point) -> None:
-        asked: dict[str, set[Pair]] = defaultdict(set)
-
-        def score(name: str, table: pa.Table) -> Scores:
-            started, scores = time.perf_counter(), self.method.score(name, table)
-            if (metric := self.scorings[name].metric).model:
-                asked[name].update(table_pairs(table, metric))
-                point.seconds -= time.perf_counter() - started  # it is priced by its pairs
-            return scores
-
-        method = replace(self.method, score=score)
-        if not variant.cascades:
-            method = replace(method, cascade=None, screens=list(method.weights))
-        method = replace(method, recombines=method.recombines and variant.recombines)
-        started, ranked = time.perf_counter(), method.select(pool)
-        point.seconds += time.perf_counter() - started
-
-        point.texts |= paragraph_texts(ranked.filter(ranked["selected"]), method.languages[1].space)
-        point.candidates += len(pool)
-        for name, pairs in asked.items():
-            point.pairs[name] += len(pairs)
-            point.sizes[name] += sum(pair.size for pair in pairs)
-        for row in pool.select(["origin", "tokens"]).drop_null().to_pylist():
-            point.tokens[row["origin"]] += row["tokens"]
+            candidates = list(group)
+            texts = [row["text"] for row in candidates if row["sample"] is not None]
+            sizes = checkpoints(len(texts), block)
+            end = next((n for n in sizes if is_exhausted(texts[:n], min_novelty)), len(texts))
+            flags += [row["sample"] is None or row["sample"] < end for row in candidates]
+    return pools.filter(flags)
 
 
 def numbers(pool: pa.Table) -> pa.ChunkedArray:

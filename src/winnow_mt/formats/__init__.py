@@ -1,20 +1,45 @@
-"""Test sets as users bring them, and translations in the same form."""
+"""Test sets as users bring them, and translations in the same form.
+
+Each format is a module here with a `FORMAT`, which formats/format.py describes.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from winnow_mt.config.schema import TestSet
-from winnow_mt.formats import plain, wmt25, wmt_xml
-from winnow_mt.formats.document import Document, Translated, tidy
+from winnow_mt.core.registry import Registry
+from winnow_mt.formats.document import Document, Translated
+from winnow_mt.formats.format import Format
+from winnow_mt.text.decoding import tidy
 
-FORMATS = {"paragraphs": plain, "lines": plain, "wmt25": wmt25, "xml": wmt_xml}
+if TYPE_CHECKING:
+    from winnow_mt.formats.testset import TestSet
+
+FORMATS = Registry[Format](
+    __name__,
+    "FORMAT",
+    [
+        "paragraphs",
+        "lines",
+        "wmt25",
+        "xml",
+    ],
+)
 
 
-def read_documents(testset: TestSet) -> list[Document]:
-    documents: list[Document] = FORMATS[testset.format].read(testset, Path(testset.path))
+def format_of(path: Path) -> str | None:
+    """The format that a file's suffix stands for. Plain text could be in several."""
+    suffix = path.suffix.lower().removeprefix(".")
+    return next((name for name, form in FORMATS.items() if suffix == form.suffix != "txt"), None)
+
+
+def read_documents(testset: "TestSet") -> list[Document]:
+    documents = FORMATS[testset.format].read(testset, Path(testset.path))
     if testset.documents:
-        documents = plain.label(testset, documents[0], Path(testset.documents))
+        from winnow_mt.formats.labels import label
+
+        documents = label(testset, documents[0], Path(testset.documents))
     if testset.reference:  # they replace any in the file
         for document in documents:
             document.references = []
@@ -27,7 +52,7 @@ def read_documents(testset: TestSet) -> list[Document]:
     return documents
 
 
-def read_translations(testset: TestSet, documents: Sequence[Document], path: Path) -> list[str]:
+def read_translations(testset: "TestSet", documents: Sequence[Document], path: Path) -> list[str]:
     """A file's translation of each paragraph of `documents`."""
     return [tidy(text) for text in FORMATS[testset.format].read_aligned(testset, documents, path)]
 
@@ -38,12 +63,13 @@ def by_document(documents: Sequence[Document], translations: Iterable[str]) -> T
 
 
 def render(
-    testset: TestSet,
+    testset: "TestSet",
     documents: Sequence[Document],
     translations: Sequence[str],
     system: str = "winnow",
     format: str | None = None,
 ) -> str:
     """The content of a file, by default in the test set's format, that translates `documents`."""
-    module = FORMATS[format or testset.format]
-    return module.render(testset, by_document(documents, translations), system)
+    return FORMATS[format or testset.format].render(
+        testset, by_document(documents, translations), system
+    )

@@ -1,3 +1,5 @@
+"""A test set's documents: paragraphs, and the layout around them."""
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -11,7 +13,7 @@ class Paragraph(NamedTuple):
     before: str  # the layout since the previous paragraph: line ends, blank lines, indentation
 
 
-class Segment(NamedTuple):
+class Seg(NamedTuple):
     """A <seg> of WMT XML. It is a paragraph unless it is `kept`: blank, or a canary."""
 
     block: int  # the number of its <p>
@@ -28,7 +30,7 @@ class Document:
     id: str | None = None
     references: list[list[str]] = field(default_factory=list)  # each has every paragraph
     fields: dict[str, str] = field(default_factory=dict)  # by WMT25's names, such as domain
-    segments: list[Segment] | None = None  # in WMT XML
+    segments: list[Seg] | None = None  # in WMT XML
 
     @property
     def is_test_suite(self) -> bool:
@@ -56,8 +58,3 @@ class Document:
 
 
 Translated = Sequence[tuple[Document, list[str]]]  # with a translation of each paragraph
-
-
-def tidy(text: str) -> str:
-    """Make a translation one paragraph: no blank lines, which would divide it, or outer space."""
-    return "\n".join(filter(None, map(str.rstrip, text.split("\n")))).strip()

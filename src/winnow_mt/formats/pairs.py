@@ -4,12 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from winnow_mt.config.presets import validated
-from winnow_mt.config.schema import TestSet
 from winnow_mt.errors import WinnowError
 from winnow_mt.formats import read_documents, read_translations
-from winnow_mt.formats.document import tidy
-from winnow_mt.formats.lines import normalise, read_json_lines
+from winnow_mt.formats.testset import TestSet
+from winnow_mt.text.decoding import normalise, read_json_lines, tidy
 
 
 class Texts(NamedTuple):
@@ -24,8 +22,8 @@ def read_aligned(
 ) -> Texts:
     """A text for each line; that of a blank line or a canary is empty."""
     # The reader of lines has no use for the languages.
-    entry = {"path": str(source), "source": "en", "target": "de", "format": "lines"}
-    testset = validated(TestSet, entry | {"encoding": encoding})
+    testset = TestSet(path=str(source), source="en", target="de", format="lines")
+    testset = testset.model_copy(update={"encoding": encoding})  # reading checks it
     [document] = documents = read_documents(testset)
     size = document.fill("" for _ in document.paragraphs).count("\n")
 

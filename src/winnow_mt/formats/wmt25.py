@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from winnow_mt.config.schema import TestSet
 from winnow_mt.errors import WinnowError
 from winnow_mt.formats.document import Document, Translated
-from winnow_mt.formats.lines import normalise, read_json_lines
-from winnow_mt.languages import is_same_language
+from winnow_mt.formats.format import Format
+from winnow_mt.formats.testset import TestSet
+from winnow_mt.text.decoding import normalise, read_json_lines, read_lines
+from winnow_mt.text.languages import is_same_language
 
 BREAK = "\n\n"
 ECHOED = ("dataset_id", "tgt_lang")
@@ -104,3 +105,26 @@ def render(testset: TestSet, translated: Translated, system: str) -> str:
         for document, texts in translated
     )
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+def remarks(testset: TestSet, documents: Sequence[Document]) -> list[str]:
+    records = sum(bool(line.strip()) for line in read_lines(Path(testset.path), testset.encoding))
+    found = []
+    if others := records - len(documents):
+        found.append(f"Leaving out {others} documents of other language pairs or collections")
+    if unaligned := [document.id for document in documents if "unaligned" in document.fields]:
+        found.append(
+            f"{len(unaligned)} references differ from their sources in their number of paragraphs\n"
+            f"and are not used; the first is that of '{unaligned[0]}'"
+        )
+    return found
+
+
+FORMAT = Format(
+    read=read,
+    read_aligned=read_aligned,
+    render=render,
+    suffix="jsonl",
+    has_references=True,
+    remarks=remarks,
+)

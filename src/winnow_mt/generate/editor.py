@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from string import Template
 
+from winnow_mt.core.segment import Pair
+from winnow_mt.core.windows import halve
 from winnow_mt.errors import WinnowError
-from winnow_mt.generate.engine import Prompt
 from winnow_mt.generate.parts import LONGEST_TOKEN, abreast, join
-from winnow_mt.generate.prompts import Sample
+from winnow_mt.generate.prompts import Prompt, Sample
 from winnow_mt.generate.sampler import Sampler
-from winnow_mt.score import Pair
-from winnow_mt.score.windows import halve
-from winnow_mt.sentences import divide, middle_break, unwrap
+from winnow_mt.text.sentences import divide, middle_break, unwrap
 
 Piece = tuple[str, Pair]  # the whitespace before a stretch of the source, and that with its draft
 

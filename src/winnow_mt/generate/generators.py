@@ -1,21 +1,22 @@
 """From a generator's settings to something that generates, for sampling and for judging."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache, partial
-from importlib import import_module
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from winnow_mt.config.schema import Generator
+from winnow_mt.core.identity import versioned
 from winnow_mt.errors import WinnowError
-from winnow_mt.generate import ENGINES, openai
 from winnow_mt.generate.engine import Engine, Setup
+from winnow_mt.generate.engines import ENGINES
 from winnow_mt.generate.generation import BLOCK, Generation
-from winnow_mt.generate.nmt import NmtPrompter
-from winnow_mt.generate.prompts import LocalPrompter, Prompter
-from winnow_mt.languages import Language
-from winnow_mt.models import Snapshot
-from winnow_mt.store import Store
+from winnow_mt.generate.settings import Generator
+from winnow_mt.models.hub import Snapshot
+from winnow_mt.runtime.gpus import Gpu
+from winnow_mt.runtime.session import current_session
+from winnow_mt.runtime.store import Store
+from winnow_mt.text.languages import Language
 
 
 @contextmanager
@@ -30,55 +31,45 @@ def open_generator(
     max_length: int | None = None,
 ) -> Iterator[Generation]:
     """`max_length` is of a prompt with its answer, if not that of a translation."""
-    texts = generator.prompt, generator.system_prompt, *languages, generator.max_tokens
+    engine = ENGINES[generator.engine]
     # A key holds the prompt and the decoding settings; `identity` is the rest.
     identity = generator.model_dump(include={"engine", "precision", "engine_args"})
-    prompter: Prompter
-    start: Callable[[], Engine]
-    if generator.url:
-        prompter = openai.ServedPrompter(*texts)
-        identity |= generator.model_dump(include={"url", "model", "revision"})
-        start = partial(
-            openai.Engine,
-            url=generator.url,
-            model=generator.model,
-            key_variable=generator.key_variable,
-            concurrency=generator.concurrency,
-            engine_args=generator.engine_args,
-        )
-    elif snapshot is None:
+    identity |= versioned(engine.version)
+    if snapshot:
+        identity |= snapshot.identity
+        folder, weights = Path(snapshot.folder), Path(snapshot.converted or snapshot.folder)
+    elif engine.is_local:
         raise WinnowError(f"{generator.model} is needed: give the output of the fetch step")
     else:
-        folder = Path(snapshot.folder)
-        local: LocalPrompter | NmtPrompter
-        if generator.engine == "nmt":
-            prompter = local = NmtPrompter(folder, *languages, generator.max_tokens)
-        else:
-            prompter = local = LocalPrompter(folder, *texts, add_bos=generator.add_bos)
-        identity |= snapshot.identity
-        setup = Setup(
-            folder=Path(snapshot.converted or snapshot.folder),
-            precision=generator.precision,
-            is_seq2seq=local.is_seq2seq,
-            stop_ids=local.stop_ids,
-            max_length=min(local.window, max_length or local.max_length),
-            threads=threads,
-            python=python,
-            tensor_parallel=generator.tensor_parallel,
-            engine_args=generator.engine_args,
-        )
+        identity |= generator.model_dump(include={"url", "model", "revision"})
+        folder = weights = Path(generator.model)
 
-        def start() -> Engine:
-            return import_module(ENGINES[generator.engine]).Engine(setup)
+    prompter = engine.prompter(generator, folder, *languages)
+    setup = Setup(
+        folder=weights,
+        precision=generator.precision,
+        is_seq2seq=prompter.is_seq2seq,
+        stop_ids=list(prompter.stop_ids),
+        max_length=min(prompter.window, max_length or prompter.max_length),
+        threads=threads,
+        python=python,
+        tensor_parallel=generator.tensor_parallel,
+        engine_args=generator.engine_args,
+    )
 
-    with ExitStack() as cleanup:
+    def start(gpus: tuple[Gpu, ...] = ()) -> AbstractContextManager[Engine]:
+        return closing(engine.start(generator, replace(setup, gpus=gpus)))
+
+    with current_session() as session, ExitStack() as cleanup:
+
+        def loaded() -> AbstractContextManager[Engine]:
+            gpus = engine.demand(generator, samples=1).gpus_here()
+            return session.using(repr((identity, setup)), start, engine.gigabytes(setup), gpus)
 
         @cache
-        def engine() -> Engine:
-            started = start()
-            cleanup.callback(started.close)
-            return started
+        def connected() -> AbstractContextManager[Engine]:
+            """A server needs neither memory nor a turn on this machine."""
+            return nullcontext(cleanup.enter_context(start()))
 
-        yield Generation(
-            label, prompter, Store(store / "samples", identity, BLOCK, generator.model), engine
-        )
+        shelf = Store(store / "samples", identity, BLOCK, generator.model)
+        yield Generation(label, prompter, shelf, loaded if engine.is_local else connected)

@@ -7,12 +7,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from winnow_mt.config.schema import Generator
+from winnow_mt.core.segment import Pair, Segment
 from winnow_mt.generate.editor import Editor
 from winnow_mt.generate.generation import Generation
 from winnow_mt.generate.parts import Part
 from winnow_mt.generate.sampler import Decoding, Sampler
-from winnow_mt.score import Pair
+from winnow_mt.generate.settings import Generator
 from winnow_mt.tables import HYPOTHESES
 
 
@@ -20,26 +20,28 @@ def hypotheses(
     name: str,
     generator: Generator,
     generation: Generation,
-    paragraphs: pa.Table,
+    segments: Sequence[Segment],
     drafts: Sequence[str] | None = None,
     space: str = " ",
 ) -> pa.Table:
     """`drafts` has one for each paragraph of the test set, and `space` joins their edits."""
     decoding = Decoding(**generator.model_dump(include={field.name for field in fields(Decoding)}))
     sampler = Sampler(generation, decoding)
-    ids, sources = (paragraphs[column].to_pylist() for column in ("paragraph", "source"))
     if drafts is None:
-        translations = sampler.translate(sources)
+        translations = sampler.translate(segments)
     else:
-        pairs = [Pair(source, drafts[index]) for index, source in zip(ids, sources, strict=True)]
+        pairs = [Pair(segment.text, drafts[segment.paragraph]) for segment in segments]
         edits = Editor(sampler, Template(generator.edit_prompt), space).edit(pairs)
-        translations = [[(Part("", s), own)] for s, own in zip(sources, edits, strict=True)]
+        translations = [[(Part("", s), edited)] for s, edited in zip(segments, edits, strict=True)]
 
-    numbers = [None] * generator.greedy + list(range(generator.samples))
+    numbers: list[int | None] = list(range(generator.samples))
+    if generator.greedy:
+        numbers.insert(0, None)
     columns: dict[str, list[Any]] = {column: [] for column in HYPOTHESES.names}
-    for paragraph, parts in zip(ids, translations, strict=True):
+    for segment, parts in zip(segments, translations, strict=True):
         for index, (part, samples) in enumerate(parts):
-            common = {"paragraph": paragraph, "part": index, "origin": name, **part._asdict()}
+            common = {"paragraph": segment.paragraph, "part": index, "origin": name}
+            common |= {"gap": part.gap, "source": part.source}
             for column, value in common.items():
                 columns[column] += [value] * len(samples)
             for sample in samples:

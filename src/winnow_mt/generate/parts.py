@@ -4,8 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, cycle, islice
 from typing import NamedTuple, TypeVar
 
+from winnow_mt.core.segment import Segment
 from winnow_mt.generate.prompts import Prompter, Sample
-from winnow_mt.sentences import Span, divide, line_breaks, middle_break, sentence_breaks, unwrap
+from winnow_mt.text.sentences import (
+    Span,
+    divide,
+    line_breaks,
+    middle_break,
+    sentence_breaks,
+    unwrap,
+)
 
 LONGEST_TOKEN = 32  # characters; a text longer than this allows for needs no tokenising
 # An output this many times longer than its source is a model that does not stop.
@@ -15,18 +23,23 @@ T = TypeVar("T")
 
 class Part(NamedTuple):
     gap: str  # the whitespace before it in its paragraph
-    source: str
+    segment: Segment
+
+    @property
+    def source(self) -> str:
+        return self.segment.text
 
     def divided(self, spans: list[Span]) -> list["Part"]:
-        first, *rest = (Part(*piece) for piece in divide(self.source, spans))
+        pieces = divide(self.source, spans)
+        first, *rest = (Part(gap, self.segment.part(text)) for gap, text in pieces)
         return [first._replace(gap=self.gap), *rest]
 
 
-def split(paragraph: str, prompter: Prompter, by_sentence: bool) -> list[Part]:
+def split(segment: Segment, prompter: Prompter, by_sentence: bool) -> list[Part]:
     """Parts within the model's window and output limit."""
     # Encoder-decoder models were trained on sentences: they drop later ones, and write no newline.
-    spans = sentence_breaks(paragraph) if by_sentence or prompter.is_seq2seq else []
-    return [piece for part in Part("", paragraph).divided(spans) for piece in _fit(part, prompter)]
+    spans = sentence_breaks(segment.text) if by_sentence or prompter.is_seq2seq else []
+    return [piece for part in Part("", segment).divided(spans) for piece in _fit(part, prompter)]
 
 
 def _tokens(part: Part, prompter: Prompter) -> int:
@@ -55,7 +68,7 @@ def resplit(part: Part, samples: Sequence[Sample], prompter: Prompter) -> list[P
 def abreast(parts: Sequence[Sequence[T]], is_greedy: bool) -> Iterator[tuple[T, ...]]:
     """The k-th translation of each part. One that stopped early goes through its samples again."""
     size = max(map(len, parts))
-    endless = (chain(own, cycle(own[is_greedy:])) for own in parts)
+    endless = (chain(texts, cycle(texts[is_greedy:])) for texts in parts)
     return islice(zip(*endless, strict=False), size)
 
 

@@ -1,17 +1,19 @@
 """Writing a model's prompts, and reading its continuations."""
 
 import json
+import sys
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 from typing import Any, TypedDict
 
 from winnow_mt.errors import WinnowError
-from winnow_mt.generate.engine import Prompt
-from winnow_mt.languages import Language
-from winnow_mt.tokenizer import Tokenizer
+from winnow_mt.models.tokenizer import Tokenizer
+from winnow_mt.text.languages import Language
 
 NEEDS_LANGUAGE_TOKENS = ("m2m_100", "mbart", "nllb-moe")
+Prompt = list[Any]  # token ids, or chat messages for a server
 
 
 class Sample(TypedDict):
@@ -29,6 +31,8 @@ class Prompter(ABC):
 
     is_seq2seq = False
     opens_thought = False  # whether the prompt ends with <think>
+    stop_ids: Sequence[int] = ()
+    window = max_length = sys.maxsize  # the model's, and that of a prompt with its translation
     max_tokens: int
     source_budget: int  # the longest source, in tokens
 
@@ -101,7 +105,7 @@ class LocalPrompter(Prompter):
         self.stop_ids, self.end_id = sorted(set(endings)), endings[-1]
 
         shape = config.get("text_config", config)
-        self.window: int = shape.get("max_position_embeddings") or shape.get("n_positions") or 512
+        self.window = shape.get("max_position_embeddings") or shape.get("n_positions") or 512
         self.max_tokens = min(max_tokens, self.window)
         self.overhead = len(self.prompt(""))
         # Leave a translation half as many tokens again as its source has.

@@ -1,21 +1,21 @@
 """Sampling translations in seeded blocks, through the store."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
-from winnow_mt.files import digest
-from winnow_mt.formats.document import tidy
-from winnow_mt.formats.lines import normalise
-from winnow_mt.generate.engine import Prompt, Request
+from winnow_mt.core.files import digest
+from winnow_mt.core.segment import Segment
+from winnow_mt.generate.engine import Request
 from winnow_mt.generate.generation import Generation
 from winnow_mt.generate.novelty import checkpoints, is_exhausted
 from winnow_mt.generate.parts import Part, resplit, split
-from winnow_mt.generate.prompts import Prompter, Sample
-from winnow_mt.letters import is_untranslatable
-from winnow_mt.sentences import rewrap, unwrap
-from winnow_mt.tokenizer import UNKNOWN
+from winnow_mt.generate.prompts import Prompt, Prompter, Sample
+from winnow_mt.models.tokenizer import UNKNOWN
+from winnow_mt.text.decoding import normalise, tidy
+from winnow_mt.text.scripts import is_untranslatable
+from winnow_mt.text.sentences import rewrap, unwrap
 
 SEEDS = 2**31  # CTranslate2 takes 32 bits, which leaves room for every block's offset
 
@@ -44,10 +44,10 @@ class Decoding:
         start = int(digest(self.seed, prompt), 16) % SEEDS
         sampling = Request(prompt, self.block, max_tokens, self.temperature, self.top_p, self.top_k)
         blocks = [sampling._replace(seed=start + i) for i in range(0, self.samples, self.block)]
-        return [Request(prompt, 1, max_tokens, beam=self.beam)] * self.greedy + blocks
+        return [Request(prompt, 1, max_tokens, beam=self.beam), *blocks] if self.greedy else blocks
 
     def rounds(self) -> list[slice]:
-        """Of those requests. After each round, a pool that gives nothing new stops."""
+        """The requests that each round makes. After one, a pool that gives nothing new stops."""
         sizes = checkpoints(self.samples, self.block) if self.min_novelty else []
         ends = [self.greedy + size // self.block for size in sizes]
         return [slice(start, end) for start, end in pairwise([0, *ends, None])]
@@ -62,21 +62,21 @@ class Sampler:
     def prompter(self) -> Prompter:
         return self.generation.prompter
 
-    def translate(self, paragraphs: Sequence[str]) -> list[list[tuple[Part, list[Sample]]]]:
-        """Each paragraph's parts with their translations, the greedy one first."""
-        layouts = [split(text, self.prompter, self.decoding.by_sentence) for text in paragraphs]
-        samples: dict[str, list[Sample]] = {}
+    def translate(self, segments: Sequence[Segment]) -> list[list[tuple[Part, list[Sample]]]]:
+        """Each segment's parts with their translations, the greedy one first."""
+        layouts = [split(segment, self.prompter, self.decoding.by_sentence) for segment in segments]
+        samples: dict[Segment, list[Sample]] = {}
         previous = None
         while layouts != previous:
-            new = {p.source: None for parts in layouts for p in parts if p.source not in samples}
-            samples |= self._sample(new)
+            wanted = dict.fromkeys(part.segment for parts in layouts for part in parts)
+            samples |= self._sample([segment for segment in wanted if segment not in samples])
             previous = layouts
             layouts = [
-                [piece for part in parts for piece in self._revised(part, samples[part.source])]
+                [piece for part in parts for piece in self._revised(part, samples[part.segment])]
                 for parts in layouts
             ]
         size = self.decoding.size
-        return [[(part, samples[part.source][:size]) for part in parts] for parts in layouts]
+        return [[(part, samples[part.segment][:size]) for part in parts] for parts in layouts]
 
     def _revised(self, part: Part, samples: list[Sample]) -> list[Part]:
         if not self.decoding.resplit:
@@ -85,9 +85,9 @@ class Sampler:
         first_block = samples[: self.decoding.greedy + self.decoding.block]
         return resplit(part, first_block, self.prompter)
 
-    def _sample(self, sources: Collection[str]) -> dict[str, list[Sample]]:
-        jobs = [(source, self.prompter.prompt(unwrap(source))) for source in sources]
-        return dict(zip(sources, self.draw(jobs), strict=True))
+    def _sample(self, segments: Sequence[Segment]) -> dict[Segment, list[Sample]]:
+        jobs = [(segment.text, self.prompter.prompt(unwrap(segment.text))) for segment in segments]
+        return dict(zip(segments, self.draw(jobs), strict=True))
 
     def draw(self, jobs: Sequence[tuple[str, Prompt]]) -> list[list[Sample]]:
         """Whole blocks of samples for each source, from the prompt that holds it."""
@@ -99,9 +99,10 @@ class Sampler:
         }
         drawn: dict[int, list[Sample]] = {index: [] for index in requests}
         for turn in decoding.rounds():
-            blocks = iter(self.generation.run([r for own in requests.values() for r in own[turn]]))
-            for index, own in list(requests.items()):
-                new = [sample for block in islice(blocks, len(own[turn])) for sample in block]
+            due = {index: wanted[turn] for index, wanted in requests.items()}
+            blocks = iter(self.generation.run(list(chain.from_iterable(due.values()))))
+            for index in due:
+                new = [sample for block in islice(blocks, len(due[index])) for sample in block]
                 drawn[index] += self._restored(new, jobs[index][0])
                 texts = [sample["text"] for sample in drawn[index][decoding.greedy :]]
                 if turn.stop and is_exhausted(texts, decoding.min_novelty):

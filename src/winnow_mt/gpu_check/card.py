@@ -6,10 +6,10 @@ from pathlib import Path
 
 import torch
 
-from winnow_mt.environments import compiler_problems
 from winnow_mt.gpu_check.trial import Trial, require
-from winnow_mt.gpus import visible_gpus
-from winnow_mt.score.linear import Linear
+from winnow_mt.models.linear import Linear
+from winnow_mt.runtime.environments import compiler_problems
+from winnow_mt.runtime.gpus import visible_gpus
 
 
 def check_card(trial: Trial) -> None:

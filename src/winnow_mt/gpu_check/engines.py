@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM
 
-from winnow_mt.generate import transformers, vllm
 from winnow_mt.generate.engine import Engine, Request, Setup
+from winnow_mt.generate.engines import transformers, vllm
 from winnow_mt.gpu_check import shapes, standins
 from winnow_mt.gpu_check.trial import Trial, require
 
@@ -20,7 +20,7 @@ MAX_SHORTFALL = 0.25  # of a greedy token's logit from the best; the logits' dev
 
 
 def check_transformers(trial: Trial) -> None:
-    with closing(transformers.Engine(_write_model(trial))) as engine:
+    with closing(transformers.Transformers(_write_model(trial))) as engine:
         require(engine.model.device.type == trial.device.type, "the model is on another device")
         _require_greedy(trial, engine)
         [best] = generated(engine, Request(PROMPT, 1, 8, beam=4))
@@ -34,7 +34,7 @@ def check_vllm(trial: Trial) -> None:
     if not trial.on_gpu:
         os.environ.update(VLLM_CPU_KVCACHE_SPACE="1", VLLM_HOST_IP="127.0.0.1")
         arguments = {"enforce_eager": True}
-    with closing(vllm.Engine(_write_model(trial, python, arguments))) as engine:
+    with closing(vllm.Vllm(_write_model(trial, python, arguments))) as engine:
         _require_greedy(trial, engine)
         _time_sampling(trial, engine, blocks=32 if trial.on_gpu else 1)
 

@@ -13,16 +13,16 @@ from winnow_mt.errors import WinnowError
 from winnow_mt.gpu_check.scorers import release, write_model
 from winnow_mt.gpu_check.trial import Trial, require
 from winnow_mt.gpu_check.workload import pools
-from winnow_mt.score import METRICS
-from winnow_mt.score.checkpoint import Checkpoint
-from winnow_mt.score.packing import Packed
+from winnow_mt.models.checkpoint import Checkpoint
+from winnow_mt.models.packing import Packed
+from winnow_mt.score.metrics import kiwi
 
 SPARE_BYTES = 2**28  # less than the embeddings, and than one product of a full batch
 CPU_TOKENS = 1000  # the largest batch that the simulation allows
 
 
 def check_memory(trial: Trial) -> None:
-    setup, loader = write_model(trial, "kiwi", max_layers=2), METRICS["kiwi"].scorer_class()
+    setup, loader = write_model(trial, "kiwi", max_layers=2), kiwi.METRIC.scorer
     pairs = pools(64 if trial.on_gpu else 4)
     expected = loader.load(replace(setup, batch_tokens=CPU_TOKENS)).score(pairs)
     scorer = loader.load(setup)

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from transformers import AutoModel
 
-from winnow_mt.score import Pair
-from winnow_mt.score.packing import Tokens
+from winnow_mt.core.segment import Pair
+from winnow_mt.models.tokens import Tokens
 
 
 class Peer:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from winnow_mt.errors import WinnowError
 from winnow_mt.gpu_check import CHECKS
-from winnow_mt.gpus import DEVICE, gpu_fault, visible_gpus, wanted_device
+from winnow_mt.runtime.gpus import DEVICE, gpu_fault, visible_gpus, wanted_device
 
 TOTAL_SECONDS = 580
 RESERVED_SECONDS = 15  # for each later check, so that one that hangs cannot take all the time

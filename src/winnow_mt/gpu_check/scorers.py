@@ -10,16 +10,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from winnow_mt.devices import resolve_dtype
 from winnow_mt.errors import Unavailable
 from winnow_mt.gpu_check import shapes, standins
 from winnow_mt.gpu_check.peer import Peer
 from winnow_mt.gpu_check.shapes import Shape
 from winnow_mt.gpu_check.trial import Trial, require
 from winnow_mt.gpu_check.workload import pairs_per_second, pools
-from winnow_mt.languages import language
-from winnow_mt.score import METRICS, unbabel
-from winnow_mt.score.scorer import Setup
+from winnow_mt.models.devices import resolve_dtype
+from winnow_mt.score.comet_models import unbabel_scores
+from winnow_mt.score.kinds import NeuralMetric
+from winnow_mt.score.metrics import METRICS, kiwi
+from winnow_mt.score.neural import Setup
+from winnow_mt.text.languages import language
 
 # A vector's distance from its float32 self, as a share of its distance from the other inputs'.
 # Rounding stays far below this, and a wrong mask or position comes near 1.
@@ -72,13 +74,14 @@ def release() -> None:
 def check_scorer(trial: Trial) -> None:
     kind, setup = METRICS[trial.name], write_model(trial, trial.name)
     has_references = False not in kind.reference
+    assert isinstance(kind, NeuralMetric)
     half = getattr(torch, kind.half)
     if trial.on_gpu:
         half = resolve_dtype("auto", trial.device, trial.folder, kind.half)
     else:
         torch.backends.mkldnn.enabled = False  # type: ignore[assignment]  # products as on a GPU
 
-    scorer: Any = kind.scorer_class().load(setup)
+    scorer: Any = kind.scorer.load(setup)
     encoded = scorer.encode(pools(6, has_references))
     inputs = sorted({t for each in encoded for t in each}, key=lambda t: (-t.length, t))
     exact = scorer.embed(inputs).cpu()
@@ -93,7 +96,7 @@ def check_scorer(trial: Trial) -> None:
         trial.say(f"{label}, {half}: {rate:,.0f} pairs/s; {error:.1%} from float32")
         return rate
 
-    scorer = kind.scorer_class().load(replace(setup, dtype=half))
+    scorer = kind.scorer.load(replace(setup, dtype=half))
     scorer.may_compile = False  # a long job compiles by itself
     best = measure("Winnow", scorer.embed, scorer.score)
     scorer.kernels.is_compiling = True
@@ -110,9 +113,8 @@ def check_scorer(trial: Trial) -> None:
 def check_unbabel(trial: Trial) -> None:
     """unbabel-comet in its own environment, which runs the XL models."""
     python, setup, pairs = trial.python("comet"), write_model(trial, "kiwi", max_layers=4), pools(2)
-    ours = METRICS["kiwi"].scorer_class().load(setup).score(pairs)
-    [theirs] = unbabel.stream(trial.folder, python, pairs)
-    difference = np.abs(ours - [theirs[pair] for pair in pairs]).max()
+    ours = kiwi.METRIC.scorer.load(setup).score(pairs)
+    difference = np.abs(ours - unbabel_scores(trial.folder, pairs, python)).max()
     require(difference < 1e-3, f"Kiwi differs from unbabel-comet by {difference:.2g}")
     trial.say(f"Kiwi is within {difference:.1g} of unbabel-comet, in float32")
 

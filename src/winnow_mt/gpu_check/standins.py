@@ -16,7 +16,7 @@ import transformers
 from torch import Tensor
 
 from winnow_mt.gpu_check.shapes import Shape
-from winnow_mt.score.metricx import SCORE_TOKEN
+from winnow_mt.score.metrics.metricx import SCORE_TOKEN
 
 CONTROLS = ["<s>", "<pad>", "</s>", "<unk>", "<start_of_turn>", "<end_of_turn>"]
 WORDS = [f"w{number}" for number in range(10_000)]

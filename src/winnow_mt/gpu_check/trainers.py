@@ -4,8 +4,8 @@ import json
 from contextlib import closing
 from pathlib import Path
 
-from winnow_mt.generate import MAX_GPU_TOP_K
 from winnow_mt.generate.engine import Request, Setup
+from winnow_mt.generate.engines.nmt import MAX_GPU_TOP_K
 from winnow_mt.gpu_check import shapes, standins
 from winnow_mt.gpu_check.engines import END, generated, require_seeded
 from winnow_mt.gpu_check.trial import Trial, require
@@ -19,9 +19,9 @@ def check_trl(trial: Trial) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    from winnow_mt.config.models import LlmSettings
-    from winnow_mt.models import Snapshot
+    from winnow_mt.models.hub import Snapshot
     from winnow_mt.steps.finetune import finetune
+    from winnow_mt.train.settings import LlmSettings
 
     folder, base = trial.folder, str(trial.folder / "base")
     standins.generator(Path(base), shapes.TINY_QWEN)
@@ -48,10 +48,10 @@ def check_fairseq(trial: Trial) -> None:
     environment = _record(trial, "fairseq")
     cublas = trial.python("cublas") if trial.on_gpu else None
     trial.require_packages("ctranslate2", "pydantic")
-    from winnow_mt.config.models import NmtSettings
-    from winnow_mt.generate import nmt
+    from winnow_mt.generate.engines import nmt
     from winnow_mt.steps.convert_nmt import convert_nmt
     from winnow_mt.steps.train_nmt import train_nmt
+    from winnow_mt.train.settings import NmtSettings
 
     folder, data = trial.folder, _write_binary_data(trial.folder / "data")
     shape = NmtSettings(layers=1, width=64, hidden_width=64, heads=2, max_length=32)
@@ -73,7 +73,7 @@ def check_fairseq(trial: Trial) -> None:
     tags = json.loads((folder / "model" / nmt.ABOUT).read_bytes())["tags"]
     prompt = [tags["de"], tags["en"], *SENTENCES[0][:-1]]
     setup = Setup(folder / "model", "auto", True, [END], 32, python=cublas)
-    with closing(nmt.Engine(setup)) as engine:
+    with closing(nmt.Nmt(setup)) as engine:
         require(generated(engine, Request(prompt, 1, 16, beam=5))[0], "beam search gave no output")
         require_seeded(engine, Request(prompt, 4, 16, 1, top_p=0.95, top_k=MAX_GPU_TOP_K))
         trial.say(f"CTranslate2 searches and samples on {engine.device}")
@@ -88,7 +88,7 @@ def _record(trial: Trial, environment: str) -> Path:
 
 def _write_binary_data(folder: Path) -> Path:
     """With more words than CTranslate2's top-p takes on a GPU."""
-    from winnow_mt.generate.nmt import PIECES
+    from winnow_mt.generate.engines.nmt import PIECES
     from winnow_mt.train.binary import dataset_writer
 
     folder.mkdir()

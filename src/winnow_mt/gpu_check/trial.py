@@ -14,12 +14,12 @@ from typing import TextIO
 
 import torch
 
-from winnow_mt.devices import default_device
-from winnow_mt.environments import build_environment, environment_folder, runnable
+from winnow_mt.core.files import default_cache
 from winnow_mt.errors import Unavailable, WinnowError
-from winnow_mt.files import default_cache
 from winnow_mt.gpu_check import CHECKS
 from winnow_mt.gpu_check.runner import SKIPPED_STATUS
+from winnow_mt.models.devices import default_device
+from winnow_mt.runtime.environments import build_environment, environment_folder, runnable
 
 PROJECT_CACHE = Path("resources")
 ENVIRONMENTS = {

@@ -4,8 +4,8 @@ import random
 import time
 from collections.abc import Callable, Sequence
 
+from winnow_mt.core.segment import Pair
 from winnow_mt.gpu_check.standins import WORDS
-from winnow_mt.score import Pair
 
 LENGTHS = (45, 95, 145, 195)  # of the sources, in tokens
 

@@ -1,44 +1,47 @@
-"""Scoring tables of candidates by a metric of any kind, computing only what the store lacks."""
+"""Scoring tables of candidates by a metric of any scope, computing only what the store lacks."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from winnow_mt import WORKFLOW
-from winnow_mt.config.schema import Generator, Metric
-from winnow_mt.cost import Cost
+from winnow_mt.core.files import digest
+from winnow_mt.core.identity import versioned
+from winnow_mt.core.segment import Pair, Pool
 from winnow_mt.errors import WinnowError
-from winnow_mt.files import digest
-from winnow_mt.languages import Language
-from winnow_mt.models import Snapshot
-from winnow_mt.progress import progress
-from winnow_mt.score import METRICS, Pair, unbabel
-from winnow_mt.score.consensus import consensus
-from winnow_mt.select.ranks import Scores
-from winnow_mt.store import Store
+from winnow_mt.models.hub import Snapshot
+from winnow_mt.models.weights import parameter_count
+from winnow_mt.runtime.cost import Cost
+from winnow_mt.runtime.gpus import Gpu
+from winnow_mt.runtime.progress import progress
+from winnow_mt.runtime.session import MACHINE, current_session
+from winnow_mt.runtime.store import Store
+from winnow_mt.score.kinds import CorpusMetric, Kind, NeuralMetric, PairMetric, PoolMetric
+from winnow_mt.score.metrics import METRICS
+from winnow_mt.score.neural import Scorer, Setup
+from winnow_mt.score.settings import Metric
 from winnow_mt.tables import by_pool
+from winnow_mt.text.languages import Language
 
 if TYPE_CHECKING:
-    from winnow_mt.score.scorer import Scorer, Setup
-    from winnow_mt.score.surface import Surface
+    from winnow_mt.generate.settings import Generator
 
-CONSENSUS_THREADS = 4  # each holds a pool's matrices
+POOL_THREADS = 4  # each holds a pool's matrices
+BATCH_GIGABYTES = 3  # beside a model's weights
 Values = Sequence[float | None]
-Stream = Callable[[Sequence[Pair]], Iterator[dict[Pair, float]]]
 
 
 @dataclass
 class Scoring:
-    """Has a method for each way of scoring. Its model is loaded when first needed, and kept."""
+    """A metric at work in one job."""
 
     name: str
     metric: Metric
@@ -47,106 +50,109 @@ class Scoring:
     snapshot: Snapshot | None = None
     threads: int = 1
     python: Path | None = None  # of the metric's or the judge's own environment
-    generator: Generator | None = None  # the judge
+    generator: "Generator | None" = None  # the judge
     identity: dict[str, Any] = field(default_factory=dict)  # all that decides a pair's score
-    statistics: list[list[int]] | None = None  # of a surface metric, for the latest table
+    statistics: list[list[int]] | None = None  # of a corpus metric, for the latest table
     cost: Cost = field(default_factory=Cost)
-
-    @classmethod
-    def open(
-        cls,
-        name: str,
-        metric: Metric,
-        languages: tuple[Language, Language],
-        cache: Path,
-        threads: int,
-    ) -> Self:
-        """Outside the workflow, whose rules would fetch the model and its environment."""
-        from winnow_mt.environments import build_environment, runnable
-        from winnow_mt.fetching import ModelSource, fetch_snapshot
-
-        if metric.generator:
-            raise WinnowError(f"{name} is a judge, which only an evaluation runs")
-        cache.mkdir(0o700, parents=True, exist_ok=True)
-        snapshot = fetch_snapshot(ModelSource.of(metric), cache) if metric.model else None
-        python = None
-        if metric.kind == "unbabel":
-            python = runnable("comet", build_environment("comet", cache))
-        return cls(name, metric, languages, cache / "store", snapshot, threads, python)
 
     def __call__(self, table: pa.Table) -> Values:
         # Whether a test set has references may be known only now.
         if not len(table) or (self.metric.reference and table["reference"].null_count):
             return [None] * len(table)
-        return getattr(self, f"_{METRICS[self.metric.kind].method}")(table)
+        if isinstance(self.kind, CorpusMetric):
+            return self._score_corpus(self.kind, table)
+        if isinstance(self.kind, PoolMetric):
+            return self._score_pools(self.kind, table)
+        return self._score_pairs(table_pairs(table, self.metric))
 
-    def scores(self, table: pa.Table) -> Scores:
-        return Scores(np.array(self(table), float), METRICS[self.metric.kind].higher_is_better)
+    @property
+    def kind(self) -> Kind:
+        return METRICS[self.metric.kind]
 
     @property
     def label(self) -> str:
         return f"Scoring {self.name}"
 
-    @cached_property
-    def setup(self) -> "Setup":
-        import torch  # late, since a pool metric needs none
-
-        from winnow_mt.devices import default_device, resolve_dtype
-        from winnow_mt.score.scorer import Setup
-
-        # PyTorch's default is a temporary folder, which the next node or day would not have.
-        os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(self.store.absolute() / "kernels"))
-        torch.set_num_threads(self.threads)
-        metric, device, folder = self.metric, default_device(), Path(self._model.folder)
-        return Setup(
-            folder,
-            Path(self._model.tokenizer),
-            *self.languages,
-            device,
-            resolve_dtype(metric.precision, device, folder, METRICS[metric.kind].half),
-            truncate=metric.overflow == "truncate",
-            batch_tokens=metric.batch_tokens,
-        )
-
-    @cached_property
-    def scorer(self) -> "Scorer":
-        return METRICS[self.metric.kind].scorer_class().load(self.setup)
-
-    def shelf(self, kind: str = "scores", value: pa.DataType | None = None) -> Store:
-        """This model's part of the store."""
-        source, target = self.languages
-        settings = {"overflow": "truncate", "precision": "float32"}  # unbabel-comet's
-        if METRICS[self.metric.kind].method == "neural":
-            precision = str(self.setup.dtype).removeprefix("torch.")
-            settings = {"overflow": self.metric.overflow, "precision": precision}
-        self.identity = {"kind": self.metric.kind, **self._model.identity, **settings}
-        self.identity |= {"source": source.code, "target": target.code}
-        return Store(self.store / kind, self.identity, value or pa.float64(), self.metric.model)
-
     @property
-    def _model(self) -> Snapshot:
+    def model(self) -> Snapshot:
         if self.snapshot is None:
             raise WinnowError(f"{self.metric.model} is needed: give the output of the fetch step")
         return self.snapshot
 
-    def _neural(self, table: pa.Table) -> Values:
-        scores = self._through_store(table, lambda: self.scorer.stream)
-        self.cost.tokens = self.scorer.tokens if self.cost.computed else 0
-        return scores
+    @cached_property
+    def setup(self) -> Setup:
+        """How a neural metric's model is loaded."""
+        from winnow_mt.models.devices import default_device, resolve_dtype
 
-    def _unbabel(self, table: pa.Table) -> Values:
-        stream = partial(unbabel.stream, Path(self._model.folder), self.python)
-        return self._through_store(table, lambda: stream)
+        device, folder = default_device(), Path(self.model.folder)
+        return Setup(
+            folder,
+            Path(self.model.tokenizer),
+            *self.languages,
+            device,
+            resolve_dtype(self.metric.precision, device, folder, self.kind.half),
+            truncate=self.metric.overflow == "truncate",
+            batch_tokens=self.metric.batch_tokens,
+        )
 
-    def _through_store(self, table: pa.Table, load: Callable[[], Stream]) -> Values:
-        store, pairs = self.shelf(), table_pairs(table, self.metric)
-        keys = {pair: digest(*pair) for pair in dict.fromkeys(pairs)}
+    @contextmanager
+    def scorer(self) -> Iterator[Scorer]:
+        """A neural metric's model, which a runner keeps for its next job."""
+        from winnow_mt.models.devices import default_device, using_threads
+
+        kind, setup = self.kind, self.setup
+        assert isinstance(kind, NeuralMetric)
+
+        def load(gpus: tuple[Gpu, ...]) -> AbstractContextManager[Scorer]:
+            return nullcontext(kind.scorer.load(replace(setup, device=default_device(gpus))))
+
+        name = self.metric.kind, *self.model.identity.values(), setup
+        size = parameter_count(setup.folder) * setup.dtype.itemsize / 1e9 + BATCH_GIGABYTES
+        with (
+            current_session() as session,
+            using_threads(self.threads),
+            session.using(name, load, size, kind.demand.gpus_here()) as scorer,
+        ):
+            before = scorer.tokens
+            yield scorer
+            self.cost.tokens += scorer.tokens - before
+
+    def shelf(self, section: str = "scores", value: pa.DataType | None = None) -> Store:
+        """This model's part of the store."""
+        source, target = self.languages
+        settings = {"overflow": "truncate", "precision": "float32"}  # as other libraries score
+        if isinstance(self.kind, NeuralMetric):
+            precision = str(self.setup.dtype).removeprefix("torch.")
+            settings = {"overflow": self.metric.overflow, "precision": precision}
+        self.identity = {"kind": self.metric.kind, **self.model.identity, **settings}
+        self.identity |= {"source": source.code, "target": target.code}
+        self.identity |= versioned(self.kind.version)
+        return Store(self.store / section, self.identity, value or pa.float64(), self.metric.model)
+
+    def _stream(self, pairs: Sequence[Pair]) -> Iterator[Mapping[Pair, float | None]]:
+        if isinstance(self.kind, PairMetric):
+            yield from self.kind.stream(self, pairs)
+        else:
+            with self.scorer() as scorer:
+                yield from scorer.stream(pairs)
+
+    def _score_pairs(self, pairs: list[Pair]) -> Values:
+        distinct = list(dict.fromkeys(pairs))
+        if not self.kind.files:
+            found = {pair: s for finished in self._stream(distinct) for pair, s in finished.items()}
+            return [found[pair] for pair in pairs]
+
+        store, keys = self.shelf(), {pair: digest(*pair.identity) for pair in distinct}
         scores = store.get(keys.values())
         self.cost.reused += len(scores)
         if missing := [pair for pair, key in keys.items() if key not in scores]:
-            stream = load()
-            with store.appending() as add, progress(self.label, len(missing), "pairs") as advance:
-                for finished in stream(missing):
+            stream: Any = self._stream(missing)
+            with (
+                closing(stream),
+                store.appending() as add,
+                progress(self.label, len(missing), "pairs") as advance,
+            ):
+                for finished in stream:
                     new = {keys[pair]: value for pair, value in finished.items()}
                     add(new, sum(pair.size for pair in finished))
                     scores |= new
@@ -154,64 +160,41 @@ class Scoring:
             self.cost.computed += len(missing)
         return [scores[keys[pair]] for pair in pairs]
 
-    def _consensus(self, table: pa.Table) -> Values:
-        """These scores depend on the whole pool, so they are never stored."""
+    def _score_pools(self, kind: PoolMetric, table: pa.Table) -> Values:
+        def score(rows: pa.Table) -> Sequence[float]:
+            sampled = rows["donors"].null_count if "donors" in rows.schema.names else len(rows)
+            pool = Pool(rows["source"][0].as_py(), rows["text"].to_pylist(), sampled)
+            return kind.score(self, pool)
+
         scores: list[float] = []
         with (
+            MACHINE,  # the limit is the whole process's
             threadpool_limits(1, "blas"),  # whole pools in parallel are nearly twice as fast
-            ThreadPoolExecutor(min(self.threads, CONSENSUS_THREADS)) as threads,
+            ThreadPoolExecutor(min(self.threads, POOL_THREADS)) as threads,
             progress(self.label, len(table), "candidates") as advance,
         ):
-            for values in threads.map(_pool_consensus, by_pool(table)):
+            for values in threads.map(score, by_pool(table)):
                 scores += values
                 advance(len(values))
         self.cost.computed += len(scores)
         return scores
 
-    def _surface(self, table: pa.Table) -> Values:
-        surface = surface_metric(self.metric, self.languages[1])
+    def _score_corpus(self, kind: CorpusMetric, table: pa.Table) -> Values:
+        counter = kind.counter(self.metric, self.languages[1])
         texts, references = (table[name].to_pylist() for name in ("text", "references"))
-        self.statistics = surface.statistics(texts, references)
-        self.identity = {"signature": surface.signature}
+        self.statistics = counter.statistics(texts, references)
+        self.identity = {"signature": counter.signature}
         self.cost.computed += len(texts)
-        return [surface.sentence_score(row) for row in self.statistics]
-
-    def _judge(self, table: pa.Table) -> Values:
-        from winnow_mt.config.yaml import read_yaml
-        from winnow_mt.generate.generators import open_generator
-        from winnow_mt.score.judge import MAX_LENGTH, judge
-
-        if self.generator is None:
-            raise WinnowError("a judge needs the settings of its generator")
-        prompts, pairs = read_yaml(WORKFLOW / "config/judge.yaml"), table_pairs(table, self.metric)
-        running = self.store, self.snapshot, self.python, self.threads, MAX_LENGTH
-        with open_generator(self.label, self.generator, self.languages, *running) as generation:
-            scores = judge(generation, prompts, pairs)
-        self.cost = generation.cost
-        revision = generation.store.settings["revision"]
-        self.identity = {"model": self.generator.model, "revision": revision}
-        self.identity["prompts"] = f"winnow-{digest(prompts)[:8]}"
-        return [scores[pair] for pair in pairs]
-
-
-def _pool_consensus(pool: pa.Table) -> list[float]:
-    # Splices come last, and have no vote: they would count their donors twice.
-    voters = pool["donors"].null_count if "donors" in pool.schema.names else None
-    return consensus(pool["text"].to_pylist(), voters).tolist()
-
-
-def surface_metric(metric: Metric, target: Language) -> "Surface":
-    from winnow_mt.score.surface import Surface
-
-    return Surface(metric.kind, target, metric.word_order, metric.tokenize)
+        return [counter.sentence_score(row) for row in self.statistics]
 
 
 def pairs_table(
     sources: Sequence[str], texts: Sequence[str], references: Sequence[str] | None = None
 ) -> pa.Table:
-    """Neighbours that have the same source are one pool."""
+    """A table to score, in which neighbours that have the same source are one pool."""
     pools = np.cumsum([a != b for a, b in pairwise([None, *sources])], dtype=np.int32)
-    columns = {"paragraph": pools, "part": pools * 0, "source": sources, "text": texts}
+    columns: dict[str, Any] = {"paragraph": pools, "part": pools * 0, "source": sources}
+    columns |= {"candidate": np.arange(len(pools)), "text": texts}
     if references:
         columns |= {"reference": references, "references": [[text] for text in references]}
     return pa.table(columns)

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from winnow_mt.letters import UNSPACED
-from winnow_mt.score.consensus import consensus
-from winnow_mt.sentences import divide, sentence_breaks
+from winnow_mt.score.metrics.consensus import consensus
+from winnow_mt.text.scripts import UNSPACED
+from winnow_mt.text.sentences import divide, sentence_breaks
 
 PIVOTS = 16  # the candidates among which the most typical is chosen
 MAX_SENTENCES = 200  # aligning takes their square

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from winnow_mt.select.ranks import Floats, Integers, Scores, pools_of, ranks, tiers
+from winnow_mt.core.scores import Scores
+from winnow_mt.select.ranks import Floats, Integers, pools_of, ranks, tiers
 
 # How seldom a candidate that was cut would have beaten the best contenders. It would be 1 if the
 # metrics were unrelated, and grows with their agreement.

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
+from winnow_mt.core.scores import Scores
 from winnow_mt.select.cascade import stretched_ranks
 from winnow_mt.select.drafts import draft_tiers
-from winnow_mt.select.ranks import Scores, mean_ranks, pools_of, tiers, winners
+from winnow_mt.select.ranks import mean_ranks, pools_of, tiers, winners
 
 
 def fuse(

@@ -4,7 +4,6 @@ The arrays hold many pools end to end; `pools` gives each row's pool, and never 
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,13 +12,6 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
-
-
-class Scores(NamedTuple):
-    """One metric's, for each row of a table. NaN marks a candidate that the cascade cut."""
-
-    values: Floats
-    higher_is_better: bool
 
 
 def _starts(*keys: NDArray[np.generic]) -> NDArray[np.bool_]:

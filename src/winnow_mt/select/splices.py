@@ -1,16 +1,17 @@
 """Recombination: new candidates from the best sentences of a pool's candidates."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
 
-from winnow_mt.languages import Language
+from winnow_mt.core.segment import Segment
 from winnow_mt.select.alignment import align
 from winnow_mt.select.checks import Checker
 from winnow_mt.tables import SENTENCES, SPLICED, by_pool
+from winnow_mt.text.languages import Language
 
 Row = dict[str, Any]
 ORIGIN = "splice"
@@ -42,8 +43,9 @@ def with_splices(
     pool: pa.Table,
     sentences: pa.Table,
     metrics: Collection[str],
+    segments: Mapping[int, Segment],
     languages: tuple[Language, Language],
-    checks: tuple[str, ...],
+    checks: Sequence[str],
 ) -> pa.Table:
     """`pool` with each paragraph's splices after its candidates. `sentences` have been ranked."""
     ranked = sentences.filter(sentences["mean_rank"].is_valid())
@@ -56,10 +58,11 @@ def with_splices(
         donors = pa.nulls(len(members), SPLICED.field("donors").type)
         tables.append(members.append_column("donors", donors))
         last = members.slice(len(members) - 1).to_pylist()[0]
-        if (own := wholes.get((last["paragraph"], last["part"]))) is None:
+        if (aligned := wholes.get((last["paragraph"], last["part"]))) is None:
             continue
-        slots = [list(rows) for _, rows in groupby(own.to_pylist(), itemgetter("part"))]
-        known, checker = set(members["text"].to_pylist()), Checker(last["source"], *languages)
+        slots = [list(rows) for _, rows in groupby(aligned.to_pylist(), itemgetter("part"))]
+        segment = segments.get(last["paragraph"], Segment("")).part(last["source"])
+        known, checker = set(members["text"].to_pylist()), Checker(segment, languages, checks)
         splices: list[Row] = []
         for chosen in _choices(slots, metrics):
             if (text := "".join(row["gap"] + row["text"] for row in chosen)) not in known:
@@ -67,7 +70,7 @@ def with_splices(
                 splices.append(
                     last
                     | {"origin": ORIGIN, "sample": None, "tokens": None, "truncated": False}
-                    | {"text": text, "flaw": checker.flaw(text, False, checks)}
+                    | {"text": text, "flaw": checker.flaw(text)}
                     | {"candidate": last["candidate"] + 1 + len(splices)}
                     | {"donors": [row["candidate"] for row in chosen]}
                 )

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from winnow_mt.generate.parts import join
-from winnow_mt.languages import language
 from winnow_mt.tables import open_table
+from winnow_mt.text.languages import language
 
 Row = dict[str, Any]
 COLUMNS = ["paragraph", "part", "gap", "source", "text"]

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from winnow_mt.cost import Cost
+from winnow_mt.runtime.cost import Cost
 from winnow_mt.select.splices import sentence_pools
 from winnow_mt.tables import read_settings, read_table, write_table
 

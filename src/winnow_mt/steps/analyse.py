@@ -6,11 +6,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from winnow_mt.core.files import write_text
 from winnow_mt.evaluate.agreement import agreement
 from winnow_mt.evaluate.edits import edit_counts, edit_outcomes
-from winnow_mt.evaluate.leaders import leaders
-from winnow_mt.evaluate.scaling import choices, curves, sizes
-from winnow_mt.files import write_text
+from winnow_mt.evaluate.finalists import leaders
+from winnow_mt.evaluate.scaling import can_rescore, choices, curves, sizes
 from winnow_mt.select.ranks import pools_of
 from winnow_mt.tables import paragraph_batches, read_settings, read_table
 
@@ -21,7 +21,8 @@ def analyse(name: str, paragraphs: Path, candidates: Path, output: Path) -> None
     names, has_drafts = list(settings["weights"]), settings.get("has_drafts")
     numbers = read_table(candidates, ["paragraph", "part", *(f"rank_{name}" for name in names)])
     # After a cascade, the first N samples lack scores of their own.
-    has_curves = not has_drafts and not any(column.null_count for column in numbers.columns)
+    is_cut = any(column.null_count for column in numbers.columns)
+    has_curves = can_rescore(settings) and not (has_drafts or is_cut)
 
     flaws: Counter[str] = Counter()
     shown: list[dict[str, Any]] = []

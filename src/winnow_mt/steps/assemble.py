@@ -3,14 +3,15 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from winnow_mt.config.schema import TestSet
+from winnow_mt.core.files import write_text
 from winnow_mt.errors import WinnowError
 from winnow_mt.evaluate.edits import edit_counts, edit_outcomes
-from winnow_mt.files import write_text
 from winnow_mt.formats import read_documents, render
-from winnow_mt.languages import language
+from winnow_mt.formats.testset import TestSet
+from winnow_mt.runtime.progress import say
 from winnow_mt.select.winners import by_paragraph, paragraph_text
 from winnow_mt.tables import open_table, paragraph_batches
+from winnow_mt.text.languages import language
 
 COLUMNS = ["paragraph", "part", "gap", "source", "origin", "text", "flaw", "selected"]
 LISTED = 5  # flawed paragraphs in the terminal; the summary has all
@@ -51,7 +52,7 @@ def assemble(testset: TestSet, system: str, candidates: Path, output: Path, summ
         report["edits"] = edit_counts({key: own[key] for own in outcomes for key in own})
     write_text(summary, json.dumps(report, ensure_ascii=False, indent=2) + "\n")
     write_text(output, render(testset, documents, texts, system))
-    print(describe(summary), flush=True)
+    say(describe(summary))
 
 
 def describe(summary: Path) -> str:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sentencepiece import SentencePieceProcessor
 
-from winnow_mt.files import atomic, folder_digest
-from winnow_mt.generate.nmt import PIECES
+from winnow_mt.core.files import atomic, folder_digest
+from winnow_mt.generate.engines.nmt import PIECES
 from winnow_mt.train.binary import dataset_writer
 from winnow_mt.train.data import Data
 from winnow_mt.train.fairseq import tag

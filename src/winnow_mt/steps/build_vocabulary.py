@@ -1,7 +1,7 @@
 from pathlib import Path
 
+from winnow_mt.core.files import atomic
 from winnow_mt.corpus.blocks import Blocks
-from winnow_mt.files import atomic
 from winnow_mt.train.vocabulary import train_vocabulary
 
 

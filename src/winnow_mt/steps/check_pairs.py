@@ -4,12 +4,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from winnow_mt.config.corpora import Cleaning
 from winnow_mt.corpus.blocks import PAIRS, Blocks, block_writer
 from winnow_mt.corpus.checks import PairChecker, Rules
-from winnow_mt.languages import language
-from winnow_mt.processes import ordered_map
-from winnow_mt.progress import progress
+from winnow_mt.corpus.settings import Cleaning
+from winnow_mt.runtime.processes import ordered_map
+from winnow_mt.runtime.progress import progress
+from winnow_mt.text.languages import language
 
 
 def check_pairs(
@@ -31,14 +31,16 @@ def check_pairs(
     check = partial(_check, pairs, Rules(**cleaning.model_dump() | own), model)
 
     settings = blocks.settings | {"cleaning": cleaning.model_dump(), "shard": shard}
-    with (
-        block_writer(output, PAIRS, settings) as write,
-        progress("Checking", blocks.rows_in(indices), "pairs") as advance,
-    ):
-        for block in ordered_map(check, indices, len(indices), threads):
-            write(block)
-            advance(len(block))
-    _opened.cache_clear()
+    try:
+        with (
+            block_writer(output, PAIRS, settings) as write,
+            progress("Checking", blocks.rows_in(indices), "pairs") as advance,
+        ):
+            for block in ordered_map(check, indices, len(indices), threads):
+                write(block)
+                advance(len(block))
+    finally:
+        _opened.cache_clear()  # the next job may have another file of that name
 
 
 @cache

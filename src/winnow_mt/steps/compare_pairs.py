@@ -4,13 +4,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from winnow_mt.config.corpora import CHECKS, Check
 from winnow_mt.corpus.blocks import PAIRS, Blocks, block_writer, gathered
 from winnow_mt.corpus.characters import clean_characters
 from winnow_mt.corpus.conflicts import REASONS, find_conflicts
 from winnow_mt.corpus.reading import read_lines
-from winnow_mt.sentences import divide, sentence_breaks
+from winnow_mt.corpus.settings import CHECKS, Check
 from winnow_mt.tables import read_table
+from winnow_mt.text.sentences import divide, sentence_breaks
 
 
 def compare_pairs(

@@ -2,8 +2,8 @@ import json
 import shutil
 from pathlib import Path
 
-from winnow_mt.files import atomic
-from winnow_mt.generate.nmt import ABOUT, PIECES
+from winnow_mt.core.files import atomic
+from winnow_mt.generate.engines.nmt import ABOUT, PIECES
 from winnow_mt.train.fairseq import VARIABLES, tag
 from winnow_mt.train.runs import output_of
 

@@ -1,14 +1,14 @@
 import shutil
 from pathlib import Path
 
-from winnow_mt import WORKFLOW, datasets
-from winnow_mt.config.schema import TestSet
-from winnow_mt.config.yaml import read_yaml
+from winnow_mt import WORKFLOW
+from winnow_mt.core.files import atomic
+from winnow_mt.core.yaml import read_yaml
 from winnow_mt.errors import WinnowError
-from winnow_mt.files import atomic
-from winnow_mt.formats import read_documents
-from winnow_mt.languages import language
-from winnow_mt.transfer import DownloadError, get
+from winnow_mt.formats import datasets, read_documents
+from winnow_mt.formats.testset import TestSet
+from winnow_mt.runtime.transfer import DownloadError, get
+from winnow_mt.text.languages import language
 
 
 def download(testset: TestSet, output: Path) -> None:
@@ -30,7 +30,7 @@ def download(testset: TestSet, output: Path) -> None:
         with atomic(output / file) as partial:
             partial.write_bytes(content)
     try:
-        read_documents(downloaded(testset, str(output)))
+        read_documents(testset.downloaded(str(output)))
     except WinnowError as error:
         shutil.rmtree(output)
         raise WinnowError(f"cannot use the download of {label}: {error}") from error
@@ -44,12 +44,3 @@ def _contents(testset: TestSet) -> datasets.Download:
         url = testset.mirror or read_yaml(WORKFLOW / "config/testsets.yaml")[name]
         return datasets.DOWNLOADS[name](url, *pair)
     return datasets.from_sacrebleu(name, *pair)
-
-
-def downloaded(testset: TestSet, folder: str) -> TestSet:
-    """The settings of a test set once `download` has put it in `folder`."""
-    changes: dict[str, object] = {"path": f"{folder}/source"}
-    if not testset.path and testset.format == "lines":
-        changes["reference"] = testset.reference or [f"{folder}/references"]
-        changes["documents"] = testset.documents or f"{folder}/documents.tsv"
-    return testset.model_copy(update=changes)

@@ -2,10 +2,10 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from winnow_mt.core.files import write_text
 from winnow_mt.corpus.recipes import download_entry, load_index, read_recipes, training_entries
-from winnow_mt.files import write_text
-from winnow_mt.languages import language
-from winnow_mt.progress import progress
+from winnow_mt.runtime.progress import progress
+from winnow_mt.text.languages import language
 
 
 def download_corpus(

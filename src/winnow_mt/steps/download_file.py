@@ -1,10 +1,11 @@
 from pathlib import Path
 
+from winnow_mt.core.files import digest, write_text
 from winnow_mt.errors import WinnowError
-from winnow_mt.files import digest, write_text
-from winnow_mt.integrity import find_fasttext_fault
-from winnow_mt.locks import locked
-from winnow_mt.transfer import DownloadError, transfer
+from winnow_mt.runtime.integrity import find_fasttext_fault
+from winnow_mt.runtime.locks import locked
+from winnow_mt.runtime.progress import notify
+from winnow_mt.runtime.transfer import DownloadError, transfer
 
 
 def download_file(url: str, cache: Path, output: Path) -> None:
@@ -14,7 +15,7 @@ def download_file(url: str, cache: Path, output: Path) -> None:
     with locked(path.with_suffix(".lock")):
         if not path.exists() or find_fasttext_fault(path):
             path.unlink(missing_ok=True)
-            print(f"Downloading {url}", flush=True)
+            notify(f"Downloading {url}")
             try:
                 transfer(url, path, check=find_fasttext_fault)
             except DownloadError as error:

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from winnow_mt.environments import build_environment
-from winnow_mt.files import write_text
+from winnow_mt.core.files import write_text
+from winnow_mt.runtime.environments import build_environment
 
 
 def environment(name: str, cache: Path, output: Path) -> None:

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from winnow_mt.config.schema import Metric
-from winnow_mt.cost import read_costs
+from winnow_mt.core.files import write_text
 from winnow_mt.evaluate.comparison import Column, compare
 from winnow_mt.evaluate.imported import read_scores
-from winnow_mt.files import write_text
-from winnow_mt.languages import language
 from winnow_mt.report.tables import FORMATS
-from winnow_mt.score import METRICS
-from winnow_mt.score.scoring import surface_metric
+from winnow_mt.runtime.cost import read_costs
+from winnow_mt.score.kinds import CorpusMetric
+from winnow_mt.score.metrics import METRICS
+from winnow_mt.score.settings import Metric
 from winnow_mt.tables import read_settings, read_table
+from winnow_mt.text.languages import language
 
 SIGNED = ("model", "revision", "reference", "overflow", "precision", "prompts")
 
@@ -82,18 +82,18 @@ def _column(path: Path, systems: int, target: str) -> Column | None:
     table, settings = read_table(path), read_settings(path)
     if table["score"].null_count == len(table):
         return None
+    kind = METRICS[settings["kind"]]
     column = Column(
         settings["name"],
         settings.get("signature") or _signature(settings),
-        METRICS[settings["kind"]].family,
+        kind.family,
         settings["higher_is_better"],
         table["score"].to_numpy().reshape(-1, systems).T,
     )
-    if "statistics" in table.column_names:
+    if isinstance(kind, CorpusMetric):
         statistics = np.array(table["statistics"].to_pylist(), float)
         column.statistics = statistics.reshape(-1, systems, statistics.shape[1]).swapaxes(0, 1)
-        metric = Metric(**{key: settings[key] for key in Metric.model_fields if key in settings})
-        column.corpus_score = surface_metric(metric, language(target)).corpus_score
+        column.corpus_score = kind.counter(Metric.recorded(settings), language(target)).corpus_score
     return column
 
 

@@ -1,9 +1,9 @@
 import json
 from pathlib import Path
 
+from winnow_mt.core.files import atomic
 from winnow_mt.corpus.blocks import Blocks
 from winnow_mt.errors import WinnowError
-from winnow_mt.files import atomic
 
 
 def export(pairs: Path, output: Path, language: str = "") -> None:

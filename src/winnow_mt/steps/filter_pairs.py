@@ -7,13 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from winnow_mt.config.corpora import Selection
+from winnow_mt.core.files import write_text
 from winnow_mt.corpus.blocks import SCORED_PAIRS, Blocks, block_writer, gathered
 from winnow_mt.corpus.quality import Mask, Scores, drawn, good_enough, histogram
+from winnow_mt.corpus.settings import Selection
 from winnow_mt.corpus.tally import Tally
 from winnow_mt.errors import WinnowError
-from winnow_mt.files import write_text
 from winnow_mt.report.corpora import describe_corpus
+from winnow_mt.runtime.progress import say
 
 
 def filter_pairs(
@@ -55,7 +56,7 @@ def filter_pairs(
     result |= {"selection": settings["selection"], "quality": quality}
     result |= tally.result() if dropped else {}
     write_text(summary, json.dumps(result, ensure_ascii=False, indent=2) + "\n")
-    print(describe_corpus(result), flush=True)
+    say(describe_corpus(result))
 
 
 def _by_quality(

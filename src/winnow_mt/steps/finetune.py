@@ -3,12 +3,12 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from winnow_mt.config.models import LlmSettings
-from winnow_mt.environments import runnable
-from winnow_mt.files import atomic, write_text
-from winnow_mt.models import Snapshot, settings_files
+from winnow_mt.core.files import atomic, write_text
+from winnow_mt.models.hub import Snapshot, settings_files
+from winnow_mt.runtime.environments import runnable
 from winnow_mt.train import trl
 from winnow_mt.train.runs import link_or_copy, open_run
+from winnow_mt.train.settings import LlmSettings
 
 
 def finetune(
@@ -27,9 +27,9 @@ def finetune(
     """Fine-tune an LLM, resuming if an earlier job was killed, and write it in the hub's format."""
     about, values = json.loads((examples / "data.json").read_bytes()), settings.model_dump()
     snapshot = Snapshot.read(base)
-    with open_run(name, runs, about["digest"], values, snapshot.revision) as run:
+    with open_run(name, runs, about["digest"], settings.identity, snapshot.revision) as run:
         if not run.is_finished:
-            from winnow_mt.devices import gpu_count
+            from winnow_mt.models.devices import gpu_count
 
             gpus = gpu_count()
             wanted = min(gpus, processes or gpus) or processes or 1

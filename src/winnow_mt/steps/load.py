@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from winnow_mt.config.schema import TestSet
 from winnow_mt.formats import read_documents, read_translations
+from winnow_mt.formats.testset import TestSet
 from winnow_mt.select.pools import whole_hypotheses
 from winnow_mt.tables import HYPOTHESES, table_writer
 

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from winnow_mt.config.corpora import Bitext
 from winnow_mt.corpus.blocks import PAIRS, block_writer
 from winnow_mt.corpus.reading import Row, read_aligned, read_tsv
+from winnow_mt.corpus.settings import Bitext
 from winnow_mt.errors import WinnowError
-from winnow_mt.languages import language
+from winnow_mt.text.languages import language
 
 MAX_PAIRS = 200_000_000  # later steps hold a few bytes for each
 BLOCK_PAIRS = 8192

@@ -2,7 +2,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from winnow_mt.files import write_text
+from winnow_mt.core.files import write_text
 from winnow_mt.report.corpora import sizes
 from winnow_mt.report.page import render_page
 from winnow_mt.report.tables import plain_table, terminal

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 from winnow_mt.config.presets import read_published
-from winnow_mt.files import write_text
+from winnow_mt.core.files import write_text
 from winnow_mt.report.distributions import distributions
 from winnow_mt.report.published import scores_beside, sizes_beside
 from winnow_mt.report.tables import latex_table, markdown_table

@@ -1,14 +1,14 @@
 from pathlib import Path
 
-from winnow_mt.config.schema import Generator
-from winnow_mt.environments import read_python
+from winnow_mt.core.shards import dealt
 from winnow_mt.generate.generators import open_generator
 from winnow_mt.generate.hypotheses import hypotheses
-from winnow_mt.languages import language_pair
-from winnow_mt.models import Snapshot
+from winnow_mt.generate.settings import Generator
+from winnow_mt.models.hub import Snapshot
+from winnow_mt.runtime.environments import read_python
 from winnow_mt.select.winners import read_drafts
-from winnow_mt.shards import dealt
-from winnow_mt.tables import read_settings, read_table, write_table
+from winnow_mt.tables import read_settings, read_table, table_segments, write_table
+from winnow_mt.text.languages import language_pair
 
 EDIT_LENGTH = 3  # source, draft and edit, in output limits
 
@@ -31,7 +31,8 @@ def sample(
 
     Only what the store lacks is generated.
     """
-    rows, languages = read_table(paragraphs)[dealt(shard)], language_pair(read_settings(paragraphs))
+    segments = table_segments(read_table(paragraphs)[dealt(shard)])
+    languages = language_pair(read_settings(paragraphs))
     capacity = {"tensor_parallel": tensor_parallel, "concurrency": concurrency}
     with open_generator(
         f"{'Editing with' if drafts else 'Sampling'} {name}",
@@ -44,7 +45,7 @@ def sample(
         EDIT_LENGTH * generator.max_tokens + len(generator.edit_prompt) if drafts else None,
     ) as generation:
         texts = read_drafts(drafts) if drafts else None
-        table = hypotheses(name, generator, generation, rows, texts, languages[1].space)
+        table = hypotheses(name, generator, generation, segments, texts, languages[1].space)
     cost = generation.cost.record(f"sample {name}") | {"price": generation.store.price()}
     settings = {"generator": generator.model_dump(), **generation.store.settings}
     write_table(output, table, settings | {"costs": [cost]})

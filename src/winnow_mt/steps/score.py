@@ -2,13 +2,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from winnow_mt.config.schema import Generator, Metric
-from winnow_mt.environments import read_python
-from winnow_mt.languages import language_pair
-from winnow_mt.models import Snapshot
-from winnow_mt.score import METRICS
+from winnow_mt.generate.settings import Generator
+from winnow_mt.models.hub import Snapshot
+from winnow_mt.runtime.environments import read_python
+from winnow_mt.score.metrics import METRICS
 from winnow_mt.score.scoring import Scoring
+from winnow_mt.score.settings import Metric
 from winnow_mt.tables import CANDIDATE_ID, read_settings, read_table, write_table
+from winnow_mt.text.languages import language_pair
 
 
 def score(
@@ -26,8 +27,16 @@ def score(
     """Score any table of candidates by one metric, computing only what the store lacks."""
     settings, table = read_settings(pool), read_table(pool)
     metric = metric.model_copy(update={"batch_tokens": batch_tokens or metric.batch_tokens})
-    running = Snapshot.read(model) if model else None, threads, read_python(environment), generator
-    scoring = Scoring(name, metric, language_pair(settings), store, *running)
+    scoring = Scoring(
+        name,
+        metric,
+        language_pair(settings),
+        store,
+        snapshot=Snapshot.read(model) if model else None,
+        threads=threads,
+        python=read_python(environment),
+        generator=generator,
+    )
 
     scores = pa.array(scoring(table), pa.float64())
     result = table.select(CANDIDATE_ID).append_column("score", scores)

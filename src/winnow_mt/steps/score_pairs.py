@@ -4,15 +4,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from winnow_mt.config.schema import Metric
+from winnow_mt.core.files import digest
+from winnow_mt.core.segment import Pair
 from winnow_mt.corpus.blocks import Blocks, block_writer
-from winnow_mt.cost import Cost
-from winnow_mt.files import digest
-from winnow_mt.languages import language_pair
-from winnow_mt.models import Snapshot
-from winnow_mt.progress import progress
-from winnow_mt.score import METRICS, Pair
+from winnow_mt.models.hub import Snapshot
+from winnow_mt.runtime.cost import Cost
+from winnow_mt.runtime.progress import progress
+from winnow_mt.score.metrics import METRICS
 from winnow_mt.score.scoring import Scoring
+from winnow_mt.score.settings import Metric
+from winnow_mt.text.languages import language_pair
 
 SCORES = pa.schema({"score": pa.float32()})
 RANGE_PAIRS = {"cpu": 256, "cuda": 8192}  # at most about half a minute of the slowest metric
@@ -47,17 +48,18 @@ def score_pairs(
     cost.reused = sum(sum(own.values()) for own in sizes.values()) - cost.computed
 
     if missing:
-        scorer, read = scoring.scorer, lru_cache(1)(ranges)
-        results = scorer.run((read(index)[key] for index, key in missing), len(missing))
+        read = lru_cache(1)(ranges)
         with (
+            scoring.scorer() as scorer,
             stored.appending() as add,
             progress(scoring.label, cost.computed, "pairs") as advance,
         ):
+            results = scorer.run((read(index)[key] for index, key in missing), len(missing))
             for (_, key), values in zip(missing, results, strict=True):
                 scores[key] = values.astype("<f4").tobytes()
                 add({key: scores[key]})
                 advance(len(values))
-        cost.tokens = scorer.tokens
+        cost.tokens = scoring.cost.tokens
 
     about = {"name": name, "higher_is_better": kind.higher_is_better, "shard": shard}
     about["costs"] = [cost.record(f"score {name}")]
@@ -75,4 +77,4 @@ def _ranges(blocks: Blocks, index: int, size: int) -> dict[str, list[Pair]]:
     block = block.filter(block["reason"].is_null())
     pairs = list(map(Pair, block["source"].to_pylist(), block["target"].to_pylist()))
     parts = {start: pairs[start : start + size] for start in range(0, len(pairs), size)}
-    return {digest(start, part): part for start, part in parts.items()}
+    return {digest(start, [pair.identity for pair in part]): part for start, part in parts.items()}

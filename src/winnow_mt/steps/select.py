@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from winnow_mt.cost import read_costs
 from winnow_mt.errors import WinnowError
+from winnow_mt.runtime.cost import read_costs
 from winnow_mt.select.fusion import fuse
-from winnow_mt.select.scores import read_scores
+from winnow_mt.select.score_files import read_scores
 from winnow_mt.tables import ROW_GROUP, read_settings, read_table, table_writer
 
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from winnow_mt.select import cascade
-from winnow_mt.select.scores import read_scores
+from winnow_mt.select.score_files import read_scores
 from winnow_mt.tables import read_settings, read_table, write_table
 
 

@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from winnow_mt.config.schema import TestSet
+from winnow_mt.core.files import atomic
 from winnow_mt.errors import WinnowError
-from winnow_mt.files import atomic
-from winnow_mt.formats import read_documents, read_translations, render
+from winnow_mt.formats import format_of, read_documents, read_translations, render
+from winnow_mt.formats.testset import TestSet
 
 
 def submit(testset: TestSet, system: str, translation: Path, output: Path) -> None:
@@ -13,7 +13,7 @@ def submit(testset: TestSet, system: str, translation: Path, output: Path) -> No
     texts = read_translations(ours, documents, translation)
     for document in documents:
         document.id = document.id or Path(testset.path).stem
-    form = "xml" if output.suffix == ".xml" else "wmt25"
+    form = format_of(output) or "wmt25"
     with atomic(output) as partial:
         partial.write_bytes(render(testset, documents, texts, system, form).encode())
         written = ours.model_copy(update={"format": form})

@@ -6,22 +6,27 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from winnow_mt.config.schema import Cascade, Metric
-from winnow_mt.cost import read_costs
+from winnow_mt.core.files import write_text
 from winnow_mt.errors import WinnowError
 from winnow_mt.evaluate.comparison import Column, interval, resampled
 from winnow_mt.evaluate.paragraphs import evaluated_paragraphs
 from winnow_mt.evaluate.scaling import sizes
-from winnow_mt.evaluate.tradeoff import PAPER, Point, Replay, numbers, single_samples
-from winnow_mt.files import write_text
-from winnow_mt.languages import language_pair
-from winnow_mt.models import Snapshot
-from winnow_mt.progress import progress, shown
+from winnow_mt.evaluate.tradeoff import PAPER, Point, numbers, single_samples
+from winnow_mt.models.hub import Snapshot
+from winnow_mt.pipeline.replay import Replay, replay_config
+from winnow_mt.pipeline.runner import Runner
 from winnow_mt.report.tradeoff import figure, table
+from winnow_mt.runtime.cost import read_costs
+from winnow_mt.runtime.progress import progress, say
+from winnow_mt.runtime.session import current_session
+from winnow_mt.score.metrics.chrf import chrf
 from winnow_mt.score.scoring import Scoring
+from winnow_mt.score.settings import Metric
 from winnow_mt.score.surface import Surface
-from winnow_mt.select.method import Method
+from winnow_mt.select.settings import Cascade
+from winnow_mt.steps import step
 from winnow_mt.tables import read_settings, read_table
+from winnow_mt.text.languages import language_pair
 
 SINGLES = 16  # samples whose mean is the quality of one
 
@@ -44,35 +49,37 @@ def tradeoff(
     threads: int = 1,
 ) -> None:
     """Draw quality against compute. Writes `output` as JSON, and beside it as SVG and Markdown."""
-    rows, settings = (
-        evaluated_paragraphs(read_table(paragraphs).to_pylist()),
-        read_settings(pools[0]),
-    )
+    rows = evaluated_paragraphs(read_table(paragraphs).to_pylist())
     if not (rows and rows[0]["references"]):
         raise WinnowError("quality against compute needs a test set with references")
-    languages, snapshots = language_pair(settings), {n: Snapshot.read(p) for n, p in models.items()}
-    scorings = {
-        name: Scoring(name, metric, languages, store, snapshots.get(name), threads)
-        for name, metric in metrics.items()
-    }
-    choices = weights, languages, tuple(settings["checks"]), screens, cascade, recombines
-    method = Method(lambda name, table: scorings[name].scores(table), *choices)
-    replay = Replay(method, scorings, block, min_novelty)
+    settings = read_settings(pools[0]) | {"shard": "1-of-1"}
+    languages = language_pair(settings)
+    system = {"weights": weights, "checks": settings["checks"]}
+    config = replay_config(
+        metrics, system | {"cascade": cascade, "recombine": recombines}, settings
+    )
 
     largest = 1 + max(pc.max(numbers(read_table(path))).as_py() or 0 for path in pools)
     singles: list[dict[int, str]] = [{} for _ in range(min(SINGLES, block, largest))]
-    with progress("Replaying", len(pools) * sum(sizes(largest)), "samples") as advance:
+    with (
+        current_session() as session,
+        progress("Replaying", len(pools) * sum(sizes(largest)), "samples") as advance,
+    ):
+        runner = Runner(step, session, threads, store=store)
+        replay = Replay(runner, config, paragraphs, models, settings, block, min_novelty)
         for pool in map(read_table, pools):
             pool = pool.filter(np.isin(pool["paragraph"], [row["paragraph"] for row in rows]))
             for size in sizes(largest) if len(pool) else ():
-                with shown(False):
-                    replay.add(pool, size)
+                replay.add(pool, size)
                 advance(size)
             for texts, more in zip(singles, single_samples(pool, languages[1].space), strict=False):
                 texts |= more
 
-    chrf = Surface("chrf", languages[1], 0, {})
-    result = _qualities(replay.points, singles, rows, chrf, resamples, seed)
+    result = _qualities(replay.points, singles, rows, chrf(), resamples, seed)
+    scorings = {
+        name: Scoring(name, metrics[name], languages, store, Snapshot.read(record))
+        for name, record in models.items()
+    }
     prices = _prices(read_costs(pools), scorings)
     for entry, point in zip(result["points"], replay.points.values(), strict=True):
         entry |= _work(point, prices)
@@ -80,14 +87,14 @@ def tradeoff(
     write_text(output, json.dumps(result, indent=2) + "\n")
     write_text(output.with_suffix(".svg"), figure(result))
     write_text(output.with_suffix(".md"), table(result))
-    print(f"Quality against compute: {output.with_suffix('.svg')}, and .md", flush=True)
+    say(f"Quality against compute: {output.with_suffix('.svg')}, and .md")
 
 
 def _qualities(
     points: Mapping[tuple[str, int], Point],
     singles: Sequence[dict[int, str]],
     rows: list[dict[str, Any]],
-    chrf: Surface,
+    counter: Surface,
     resamples: int,
     seed: int,
 ) -> dict[str, Any]:
@@ -95,9 +102,11 @@ def _qualities(
     systems = [*singles, *(point.texts for point in points.values())]
     texts = np.array([[system[row["paragraph"]] for row in rows] for system in systems], object)
     references = [row["references"] for row in rows] * len(systems)
-    statistics = np.reshape(chrf.statistics(texts.ravel().tolist(), references), (*texts.shape, -1))
+    statistics = np.reshape(
+        counter.statistics(texts.ravel().tolist(), references), (*texts.shape, -1)
+    )
     statistics = np.stack([*statistics[len(singles) :], statistics[: len(singles)].mean(0)])
-    column = Column("chrf", "", "", True, statistics[..., 0], statistics, chrf.corpus_score)
+    column = Column("chrf", "", "", True, statistics[..., 0], statistics, counter.corpus_score)
     scores = column.weighted(np.ones((1, len(rows))))[:, 0]
     [samples], keys = resampled([column], resamples, seed), list(points)
     largest = max(size for _, size in keys)
@@ -122,7 +131,7 @@ def _prices(costs: list[dict[str, Any]], scorings: Mapping[str, Scoring]) -> dic
     checks = [cost for cost in costs if cost["stage"] == "check"]
     prices = {"check": sum(c["seconds"] for c in checks) / sum(c["computed"] for c in checks)}
     prices |= {c["stage"]: c.get("price") for c in costs if c["stage"].startswith("sample ")}
-    prices |= {f"score {n}": s.shelf().price() for n, s in scorings.items() if s.metric.model}
+    prices |= {f"score {n}": s.shelf().price() for n, s in scorings.items()}
     if untimed := [stage for stage, price in prices.items() if price is None]:
         raise WinnowError(
             f"the store holds no timing for '{untimed[0]}', as if Winnow 0.2 had filled it: "

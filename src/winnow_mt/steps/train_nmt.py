@@ -1,12 +1,12 @@
 import json
 from pathlib import Path
 
-from winnow_mt.config.models import NmtSettings
-from winnow_mt.environments import runnable
+from winnow_mt.core.files import file_digest, write_text
 from winnow_mt.errors import WinnowError
-from winnow_mt.files import file_digest, write_text
+from winnow_mt.runtime.environments import runnable
 from winnow_mt.train import fairseq
 from winnow_mt.train.runs import link_or_copy, open_run
+from winnow_mt.train.settings import NmtSettings
 
 
 def train_nmt(
@@ -24,13 +24,14 @@ def train_nmt(
 ) -> None:
     """Train with fairseq, resuming if an earlier job was killed, and keep the best checkpoint."""
     about, values = json.loads((data / "data.json").read_bytes()), settings.model_dump()
-    with open_run(name, runs, about["digest"], values, parent and file_digest(parent)) as run:
+    start = parent and file_digest(parent)
+    with open_run(name, runs, about["digest"], settings.identity, start) as run:
         is_over = bool(run.curve) and (
             run.curve[-1]["update"] == settings.max_updates
             or fairseq.stagnation(run.curve)[1] >= settings.patience
         )
         if not (run.is_finished or is_over):
-            from winnow_mt.devices import gpu_count
+            from winnow_mt.models.devices import gpu_count
 
             gpus = gpu_count()
             used = min(gpus, processes or gpus) or 1  # fairseq has one process without a GPU

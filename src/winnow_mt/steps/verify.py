@@ -1,25 +1,32 @@
 import gc
 import json
+import math
 import random
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from winnow_mt.config.schema import Metric
-from winnow_mt.environments import read_python
+from winnow_mt.core.files import write_text
+from winnow_mt.core.segment import Pair
 from winnow_mt.errors import WinnowError
-from winnow_mt.files import write_text
-from winnow_mt.gpus import fitting
-from winnow_mt.languages import language_pair
-from winnow_mt.models import Snapshot
-from winnow_mt.score import METRICS, Pair
+from winnow_mt.models.devices import default_device, using_threads
+from winnow_mt.models.hub import Snapshot
+from winnow_mt.models.tokenizer import Tokenizer
+from winnow_mt.runtime.environments import read_python
+from winnow_mt.runtime.gpus import Gpu, fitting
+from winnow_mt.runtime.progress import say
+from winnow_mt.runtime.session import current_session
+from winnow_mt.score.kinds import NeuralMetric
+from winnow_mt.score.metrics import METRICS
+from winnow_mt.score.neural import Setup
 from winnow_mt.score.scoring import Scoring, table_pairs
-from winnow_mt.score.upstream import UPSTREAM
+from winnow_mt.score.settings import Metric
 from winnow_mt.tables import read_settings, read_table
-from winnow_mt.tokenizer import Tokenizer
+from winnow_mt.text.languages import language_pair
 
 PAIRS = 48
 # The largest difference allowed, as a share of the largest score (taken as at least 1).
@@ -48,11 +55,21 @@ def verify(
     pairs = good + [pair._replace(candidate=shuffled(pair.candidate)) for pair in good]
 
     kind = METRICS[metric.kind]
-    ours = kind.scorer_class().load(setup).score(pairs)
-    gc.collect()
-    torch.cuda.empty_cache()  # the two copies of a model may not fit together
-    with fitting(f"Upstream's {name}", "set verify to false, or use a larger card"):
-        theirs = np.array(UPSTREAM[metric.kind](setup, pairs, read_python(environment)))
+    if not (isinstance(kind, NeuralMetric) and kind.upstream):
+        raise WinnowError(f"{name} has no upstream to be verified against")
+
+    def load(gpus: tuple[Gpu, ...]) -> AbstractContextManager[Setup]:
+        return nullcontext(replace(setup, device=default_device(gpus)))
+
+    # Upstream's copy of the model needs all the memory, so it counts as one of boundless size.
+    with current_session() as session, using_threads(threads):
+        with session.using("verify", load, math.inf, kind.demand.gpus_here()) as placed:
+            ours = kind.scorer.load(placed).score(pairs)
+            gc.collect()
+            torch.cuda.empty_cache()  # the two copies may not fit together
+            with fitting(f"Upstream's {name}", "set verify to false, or use a larger card"):
+                theirs = np.array(kind.upstream(placed, pairs, read_python(environment)))
+        session.free({"verify"})
 
     difference = float(np.abs(ours - theirs).max())
     tolerance = TOLERANCE[setup.dtype] * max(1, float(np.abs(theirs).max()))
@@ -70,7 +87,7 @@ def verify(
         )
     report = {"pairs": len(pairs), "difference": difference, "tolerance": tolerance, "wins": wins}
     write_text(output, json.dumps(report | snapshot.identity, indent=2) + "\n")
-    print(f"Verified {name}: within {difference:.2g} of upstream; {wins:.0%} beat their shuffles")
+    say(f"Verified {name}: within {difference:.2g} of upstream; {wins:.0%} beat their shuffles")
 
 
 def _choose(pairs: Sequence[Pair], tokenizer: Tokenizer) -> list[Pair]:

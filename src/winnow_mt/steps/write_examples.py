@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from winnow_mt.core.files import atomic, folder_digest
 from winnow_mt.errors import WinnowError
-from winnow_mt.files import atomic, folder_digest
 from winnow_mt.generate.prompts import LocalPrompter
-from winnow_mt.languages import language
-from winnow_mt.models import Snapshot
+from winnow_mt.models.hub import Snapshot
 from winnow_mt.tables import table_writer
+from winnow_mt.text.languages import language
 from winnow_mt.train.data import Data
 from winnow_mt.train.examples import examples
 

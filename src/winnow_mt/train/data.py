@@ -11,8 +11,8 @@ from winnow_mt.corpus.blocks import Blocks
 from winnow_mt.corpus.characters import clean_characters, spells_with_joiners
 from winnow_mt.corpus.quality import drawn
 from winnow_mt.errors import WinnowError
-from winnow_mt.languages import language
 from winnow_mt.tables import read_settings, read_table
+from winnow_mt.text.languages import language
 
 Direction = tuple[str, str]
 Sides = tuple[list[str], list[str]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from winnow_mt.config.models import Llm, Nmt
+from winnow_mt.train.settings import Llm, Nmt
 
 BFLOAT16, FLOAT32 = 2, 4  # bytes a parameter
 WITH_MOMENTS = 3 * FLOAT32  # a trained weight, and Adam's two moments

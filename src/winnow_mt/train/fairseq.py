@@ -8,8 +8,8 @@ from typing import Any
 
 from winnow_mt import WORKFLOW
 from winnow_mt.errors import WinnowError
+from winnow_mt.runtime.worker import KEEP_FREED_MEMORY
 from winnow_mt.train.runs import Point, Run, output_of
-from winnow_mt.worker import KEEP_FREED_MEMORY
 
 NEVER = 10**9
 # Its checkpoints hold a Namespace. They are this workflow's own.
@@ -63,7 +63,7 @@ def arguments(
         "log-interval": math.gcd(100, settings["save_every"]),
         "max-source-positions": settings["max_length"],
         "max-target-positions": settings["max_length"],
-        "num-workers": 4 * has_gpu,
+        "num-workers": 4 if has_gpu else 0,
         **layout,
     }
     for side in ("encoder", "decoder"):
@@ -71,9 +71,12 @@ def arguments(
         options[f"{side}-embed-dim"] = settings["width"]
         options[f"{side}-ffn-embed-dim"] = settings["hidden_width"]
         options[f"{side}-attention-heads"] = settings["heads"]
-    half = ["--fp16"] * (settings["precision"] == "float16")
     given = [f"--{key}={value}" for key, value in options.items()]
-    return [*FIXED.split(), *given, *half, *["--cpu"] * (not has_gpu), *settings["arguments"]]
+    if settings["precision"] == "float16":
+        given.append("--fp16")
+    if not has_gpu:
+        given.append("--cpu")
+    return [*FIXED.split(), *given, *settings["arguments"]]
 
 
 def stagnation(curve: list[Point]) -> tuple[float | None, int]:

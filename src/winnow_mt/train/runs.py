@@ -15,10 +15,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from winnow_mt.core.files import digest, write_text
 from winnow_mt.errors import WinnowError
-from winnow_mt.files import digest, write_text
-from winnow_mt.gpus import too_small
-from winnow_mt.locks import locked
+from winnow_mt.runtime.gpus import too_small
+from winnow_mt.runtime.locks import locked
 
 Point = dict[str, Any]  # of a learning curve
 MEMORY_ADVICE = "lower the model's device_tokens (fairseq) or device_batch (trl), or set its lora"

@@ -8,8 +8,8 @@ from typing import Any
 
 from winnow_mt import WORKFLOW
 from winnow_mt.errors import WinnowError
+from winnow_mt.runtime.worker import KEEP_FREED_MEMORY
 from winnow_mt.train.runs import Run, output_of
-from winnow_mt.worker import KEEP_FREED_MEMORY
 
 POINT = "winnow-point "  # starts a line of the learning curve
 

@@ -1,1 +1,1 @@
-"""What the rules need to know of a config. Snakemake loads this, so it imports nothing heavy."""
+"""The stages as Snakemake's jobs: their files and resources, and what happens around a run."""

@@ -12,7 +12,7 @@ from typing import ClassVar
 
 from filelock import Timeout
 
-from winnow_mt.locks import LEASE_SECONDS, SILENT_SECONDS, lease, locked
+from winnow_mt.runtime.locks import LEASE_SECONDS, SILENT_SECONDS, lease, locked
 
 LIVE = (
     "Another run is live in this directory. If this one needs the same files, it will stop: "

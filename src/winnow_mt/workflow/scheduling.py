@@ -5,24 +5,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from winnow_mt.config.cluster import GpuNodes, Nodes
-from winnow_mt.config.whole import Config
-from winnow_mt.gpus import cards_needed, visible_gpus
-from winnow_mt.workflow.demands import DEMANDS, Demand
+from winnow_mt.config.cluster import Cluster, GpuNodes, Nodes
+from winnow_mt.runtime.demand import Demand
+from winnow_mt.runtime.gpus import visible_gpus
 
 CORES_PER_GPU = 8
 TRAINING_RETRIES = 12  # each time limit costs one
 
 
-def gpus_for(demand: Demand, card_gigabytes: float) -> int:
-    """A power of two where weights must be divided, since the attention heads are."""
-    needed = cards_needed(demand.weights, card_gigabytes)
-    return max(demand.gpus or 0, 2 ** math.ceil(math.log2(needed)) if needed > 1 else 0)
-
-
 @dataclass
 class Scheduler:
-    config: Config
+    cluster: Cluster
     cores: int
     is_cluster: bool
     defaults: Mapping[str, str]  # Snakemake's default resources
@@ -32,33 +25,22 @@ class Scheduler:
         return 0 if self.is_cluster else len(visible_gpus())
 
     @property
-    def has_gpus(self) -> bool:
-        return self.is_cluster or self.machine_gpus > 0
-
-    @property
     def training_retries(self) -> int:
-        return TRAINING_RETRIES * self.is_cluster
+        return TRAINING_RETRIES if self.is_cluster else 0
 
     def _nodes(self, demand: Demand) -> Nodes:
-        return getattr(self.config.cluster, demand.nodes)
+        return getattr(self.cluster, demand.nodes)
 
-    def _gpus(self, demand: Demand, job: Any) -> int:
+    def gpus_for(self, demand: Demand) -> int:
+        if not self.is_cluster:
+            return demand.gpus_here()
         nodes = self._nodes(demand)
-        if not isinstance(nodes, GpuNodes):
-            return 0
-        limit = self.config.cluster.training_gpus if self.is_cluster else self.machine_gpus
-        if demand.gpus is None:
-            [model] = job
-            return min(self.config.models[model].processes or limit, limit)
-        if self.is_cluster:
-            return gpus_for(demand, nodes.memory)
-        generator = self.config.generators.get(job.get("generator"))
-        if generator and generator.engine == "transformers" and not generator.gigabytes:
-            return limit  # it spreads a model of unknown size over all that it sees
-        return min(limit, gpus_for(demand, min((g.gigabytes for g in visible_gpus()), default=0)))
+        return demand.gpus_of(nodes.memory) if isinstance(nodes, GpuNodes) else 0
 
-    def _cores(self, demand: Demand, job: Any) -> int:
-        gpus = self._gpus(demand, job)
+    def cores_for(self, demand: Demand) -> int:
+        gpus = self.gpus_for(demand)
+        if demand.local_shares and not self.is_cluster:
+            return max(1, self.cores // demand.local_shares)
         if demand.cores:
             return demand.cores
         if self.is_cluster:
@@ -66,27 +48,12 @@ class Scheduler:
         # Without a GPU, a model has the machine, and so its memory, to itself.
         return max(1, self.cores * gpus // self.machine_gpus) if gpus else self.cores
 
-    def threads(self, kind: str) -> Callable[[Any], int]:
-        if kind == "checking" and not self.is_cluster:
-            return lambda job: max(1, self.cores // self.config.corpora[job.corpus].shards)
-        return lambda job: self._cores(DEMANDS[kind](self.config, job), job)
-
-    def tensor_parallel(self, job: Any) -> int:
-        generator = self.config.generators[job.generator]
-        if generator.engine != "vllm" or generator.environment != "vllm":
-            return generator.tensor_parallel
-        return max(
-            generator.tensor_parallel, self._gpus(DEMANDS["sampling"](self.config, job), job)
-        )
-
-    def resources(self, kind: str) -> dict[str, Any]:
-        cluster = self.config.cluster
-
-        def demand(job: Any) -> Demand:
-            return DEMANDS[kind](self.config, job)
+    def resources(self, demand: Callable[[Any], Demand]) -> dict[str, Any]:
+        """A rule's resources. `demand` takes its wildcards."""
+        cluster = self.cluster
 
         def gpus(wildcards: Any) -> int:
-            return self._gpus(demand(wildcards), wildcards)
+            return self.gpus_for(demand(wildcards))
 
         def gpu_type(wildcards: Any) -> str:
             return getattr(self._nodes(demand(wildcards)), "gpu", None) or ""

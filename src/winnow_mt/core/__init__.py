@@ -1,0 +1,1 @@
+"""The values that every stage shares, and how settings, parts and files are named."""

@@ -1,0 +1,1 @@
+"""Getting models from the hub, and the fast forward passes of those that score."""

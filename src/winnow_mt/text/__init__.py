@@ -1,0 +1,1 @@
+"""Languages, scripts, sentences, and turning files into text."""
