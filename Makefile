@@ -2,6 +2,7 @@
 PYTHON ?= python3
 UV := .bootstrap/bin/uv
 BIN := .venv/bin
+WORKERS ?= --numprocesses=2 --dist=worksteal
 
 .PHONY: demo install lint test test-full gpu-check benchmark
 
@@ -18,13 +19,14 @@ lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 test: lint
-	$(BIN)/pytest -m "not full"
+	$(BIN)/pytest $(WORKERS) -m "not full"
 
 test-full: test
-	$(BIN)/pytest -m full
+	$(BIN)/pytest $(WORKERS) -m full
 
 # A GPU machine may have no network, so a Python that already has torch and transformers will do.
 gpu-check:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from filelock import FileLock
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 from transformers import AutoModelForCausalLM
@@ -24,6 +25,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Each worker keeps to a core, or its threads and its commands' would spin in wait for the other's.
+if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
+    cores, count = sorted(os.sched_getaffinity(0)), int(os.environ["PYTEST_XDIST_WORKER_COUNT"])
+    share = cores[int(worker.removeprefix("gw")) :: count] or cores
+    os.sched_setaffinity(0, share)
+    torch.set_num_threads(len(share))
+os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(RESOURCES / "kernels"))
 
 
 def hub_fixture(name):
@@ -83,14 +92,10 @@ def standin(request, tmp_path_factory):
     """A function from a metric's kind to the folder of a checkpoint, built on first use."""
     import standins
 
-    root, get = tmp_path_factory.mktemp("standins"), request.getfixturevalue
+    root, get = tmp_path_factory.getbasetemp(), request.getfixturevalue
+    root = (root.parent if "PYTEST_XDIST_WORKER" in os.environ else root) / "standins"
 
-    def build(kind):
-        folder = root / kind
-        if kind == "similarity":
-            return get("minilm")
-        if folder.exists():
-            return folder
+    def build(kind, folder):
         if kind == "metricx":
             standins.metricx(folder, None, flan=get("flan"))
             for name in ("spiece.model", "tokenizer_config.json"):  # mT5 has no tokenizer.json
@@ -102,10 +107,16 @@ def standin(request, tmp_path_factory):
             standins.remedy(folder, get("xlmr"), shape, shard_size="10MB", **capped)
         else:
             standins.comet(kind, folder, get("xlmr"), get("comet_python"))
-        return folder
 
-    yield build
-    shutil.rmtree(root)
+    def shared(kind):
+        if kind == "similarity":
+            return get("minilm")
+        with FileLock(root / f"{kind}.lock"):
+            if not (root / kind).exists():
+                build(kind, root / kind)
+        return root / kind
+
+    return shared
 
 
 @pytest.fixture(scope="session")

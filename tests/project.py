@@ -1,5 +1,6 @@
-"""A working directory in which the tests run Snakemake."""
+"""A working directory in which the tests run the workflow, by either runner."""
 
+import io
 import json
 import os
 import re
@@ -7,11 +8,19 @@ import signal
 import subprocess
 import time
 from collections import Counter
+from contextlib import chdir
+from types import SimpleNamespace
 
 from checkout import SNAKEMAKE, linked_cache
 from commands import call
 from texts import ENGLISH
+from winnow_mt.config.presets import load_config
+from winnow_mt.pipeline import targets
+from winnow_mt.pipeline.job import Output
+from winnow_mt.pipeline.plan import Plan
+from winnow_mt.runtime.progress import Outlet, reporting
 from winnow_mt.tables import read_table
+from winnow_mt.tasks.workspace import new_runner
 
 RESULTS = "results/demo/text"
 
@@ -57,6 +66,20 @@ class Project:
         self.last = call(*self.command(*arguments), folder=self.folder, succeeds=succeeds)
         output = self.last.stdout + self.last.stderr
         return Counter(re.findall(r"^(?:local)?rule (\w+):", output, re.M))
+
+    def make(self, *paths):
+        """As `run`, but in this process, and counting the jobs of each step."""
+        self.last = SimpleNamespace(stdout="")
+        runner, output = new_runner(None, keeps_models=False), io.StringIO()
+        with chdir(self.folder), reporting(Outlet(output)):
+            plan = Plan(load_config(self.config), has_gpus=False)
+            outputs = targets.everything(plan)
+            if paths != ("all",):
+                made = (Output(job, name) for job in plan.jobs.values() for name in job.outputs)
+                outputs = [output for output in made if output.path in paths]
+            jobs = runner.make(plan, outputs or targets.translations(plan))
+        self.last.stdout = output.getvalue()
+        return Counter(job.step for job in jobs)
 
     def stored(self, kind):
         return sum(len(read_table(path)) for path in self.cache.glob(f"store/{kind}/*/*.parquet"))

@@ -17,7 +17,7 @@ from winnow_mt.errors import WinnowError
 from winnow_mt.formats import read_documents
 from winnow_mt.formats.datasets import sacrebleu_pair
 from winnow_mt.formats.testset import TestSet
-from winnow_mt.steps.download import download, downloaded
+from winnow_mt.steps.download import download
 from winnow_mt.text.languages import language
 
 PAGE = b"<!DOCTYPE html><html></html>"
@@ -36,7 +36,7 @@ def archive(files):
 def fetched(folder, **settings):
     testset = TestSet(**{"source": "en", "target": "zh", **settings})
     download(testset, folder / "set")
-    documents = read_documents(downloaded(testset, str(folder / "set")))
+    documents = read_documents(testset.downloaded(str(folder / "set")))
     return [(d.id, [p.text for p in d.paragraphs], d.references, d.fields) for d in documents]
 
 
@@ -191,5 +191,7 @@ def test_results_that_rest_on_a_downloaded_web_page_are_made_again(project):
     with serving(200, b"Some text.\n") as url:
         project.config["testsets"]["text"]["path"] = url
         project.run(paragraphs)
-    (project.folder / "resources/testsets/text/source").write_bytes(PAGE)  # as 0.3.1 could
-    assert project.run(paragraphs, "-n") == {"download": 1, "segment": 1}
+        for run in (project.run, project.make):
+            project.make(paragraphs)
+            (project.folder / "resources/testsets/text/source").write_bytes(PAGE)  # as 0.3.1 could
+            assert run(paragraphs) == {"download": 1, "segment": 1}

@@ -31,7 +31,7 @@ def test_the_doctor_reports_all_problems_at_once(project, workspace, tmp_path, t
 
 def test_stored_work_is_listed_and_pruned(project):
     project.system["metrics"] = ["similarity"]
-    project.run()
+    project.make()
 
     def run(command, *arguments, **options):
         return winnow("store", command, "--cache", project.cache, *arguments, **options)

@@ -13,7 +13,8 @@ from winnow_mt.evaluate import comparison as module
 from winnow_mt.evaluate.agreement import agreement
 from winnow_mt.evaluate.comparison import Column, compare
 from winnow_mt.report.tables import grid, latex, markdown, tsv
-from winnow_mt.score.surface import Surface
+from winnow_mt.score.metrics import METRICS
+from winnow_mt.score.settings import Metric
 from winnow_mt.text.languages import language
 
 
@@ -33,7 +34,9 @@ def test_scores_intervals_and_p_values_are_sacrebleus(kind, word_order, metric, 
     test = PairedTest([*outputs.items()], {kind: metric()}, [first, second], test_type="bs")
     *_, expected = test()[1].values()
 
-    surface = Surface(kind, language("de"), word_order, {})
+    surface = METRICS[kind].counter(
+        Metric(kind=kind, reference=True, word_order=word_order), language("de")
+    )
     references = [[r for r in row if r is not None] for row in zip(first, second, strict=True)]
     statistics = np.array(
         [surface.statistics(texts, references) for texts in outputs.values()], float
@@ -60,7 +63,9 @@ def test_scores_intervals_and_p_values_are_sacrebleus(kind, word_order, metric, 
     ],
 )
 def test_bleu_takes_the_tokenizer_of_the_target(target, setting, tokenizer):
-    surface = Surface("bleu", language(target), 0, setting)
+    surface = METRICS["bleu"].counter(
+        Metric(kind="bleu", reference=True, tokenize=setting), language(target)
+    )
     surface.statistics(["a"], [["a"]])
     assert f"|tok:{tokenizer}" in surface.signature
 

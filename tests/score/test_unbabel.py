@@ -9,7 +9,7 @@ import standins
 from texts import ENGLISH, GERMAN
 from winnow_mt.core.segment import Pair
 from winnow_mt.errors import WinnowError
-from winnow_mt.score.metrics import unbabel
+from winnow_mt.score.comet_models import unbabel_scores
 
 pytestmark = pytest.mark.full
 PAIRS = list(map(Pair, ENGLISH[:5], GERMAN[:5]))
@@ -44,7 +44,7 @@ def checkpoint(tmp_path_factory, xlmr, comet_python):
 
 @pytest.fixture(scope="module")
 def expected(checkpoint, comet_python):
-    [scores] = unbabel.stream(checkpoint, comet_python, PAIRS)
+    scores = dict(zip(PAIRS, unbabel_scores(checkpoint, PAIRS, comet_python), strict=True))
     assert len(set(scores.values())) == len(PAIRS)
     return scores
 
@@ -64,13 +64,13 @@ def python_after(tmp_path, comet_python):
 
 @pytest.mark.parametrize("machine", [APPLE_SILICON, SMALL_GPU.format(rows=1)], ids=["mps", "small"])
 def test_the_machine_changes_no_score(checkpoint, expected, python_after, machine):
-    [scores] = unbabel.stream(checkpoint, python_after(machine), PAIRS)
+    scores = dict(zip(PAIRS, unbabel_scores(checkpoint, PAIRS, python_after(machine)), strict=True))
     assert scores == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_gpu_too_small_for_one_pair_is_reported(checkpoint, python_after):
     with pytest.raises(WinnowError, match="out of memory"):
-        list(unbabel.stream(checkpoint, python_after(SMALL_GPU.format(rows=0)), PAIRS))
+        unbabel_scores(checkpoint, PAIRS, python_after(SMALL_GPU.format(rows=0)))
 
 
 def test_code_in_a_checkpoint_never_runs(tmp_path, comet_python, monkeypatch):
@@ -83,6 +83,6 @@ def test_code_in_a_checkpoint_never_runs(tmp_path, comet_python, monkeypatch):
     (tmp_path / "hparams.yaml").write_text("class_identifier: unified_metric\n")
     monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")  # as users of fairseq set it
     with pytest.raises(WinnowError) as raised:
-        list(unbabel.stream(tmp_path, comet_python, PAIRS))
+        unbabel_scores(tmp_path, PAIRS, comet_python)
     assert not (tmp_path / "created").exists()
     assert "holds more than weights" in str(raised.value)

@@ -3,6 +3,7 @@ from itertools import permutations
 
 import pytest
 
+from winnow_mt.core.segment import Segment
 from winnow_mt.select.checks import CHECKS, Checker
 from winnow_mt.text.decoding import read_lines
 from winnow_mt.text.languages import language
@@ -14,7 +15,9 @@ ZH = "今天天气很好，所以我们去公园。"
 
 
 def flaw(pair, source, text, is_truncated=False):
-    return Checker(source, *map(language, pair.split("-"))).flaw(text, is_truncated, CHECKS)
+    return Checker(Segment(source), tuple(map(language, pair.split("-"))), CHECKS).flaw(
+        text, is_truncated
+    )
 
 
 @pytest.mark.parametrize(

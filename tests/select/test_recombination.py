@@ -7,13 +7,15 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from winnow_mt.select.method import Method
 
 from texts import ENGLISH, GERMAN
 from winnow_mt.core.scores import Scores
+from winnow_mt.core.segment import Segment
 from winnow_mt.select.alignment import align
 from winnow_mt.select.checks import CHECKS
+from winnow_mt.select.fusion import fuse
 from winnow_mt.select.pools import pooled, whole_hypotheses
+from winnow_mt.select.splices import sentence_pools, with_splices
 from winnow_mt.text.decoding import read_lines
 from winnow_mt.text.languages import language
 
@@ -51,12 +53,16 @@ def paragraph(code, choices, ends="...."):
 def select(code, texts, score):
     languages = language("en"), language(code)
     origin = whole_hypotheses("given", [0] * len(texts), [SOURCE] * len(texts), texts)
-    [pool] = pooled([origin], languages, CHECKS)
+    segments = {0: Segment(SOURCE)}
+    [pool] = pooled([origin], segments, languages, CHECKS)
 
-    def scores(name, table):
-        return Scores(np.array([score(text) for text in table["text"].to_pylist()], float), True)
+    def rank(table):
+        scores = np.array([score(text) for text in table["text"].to_pylist()], float)
+        return fuse(table, {"m": Scores(scores, True)}, {"m": 1})
 
-    ranked = Method(scores, {"m": 1}, languages, CHECKS, ["m"], recombines=True).select(pool)
+    ranked = rank(
+        with_splices(pool, rank(sentence_pools(pool)), ["m"], segments, languages, CHECKS)
+    )
     return ranked.to_pylist(), ranked.filter(ranked["selected"]).to_pylist()[0]
 
 

@@ -104,7 +104,7 @@ def test_only_the_corpus_own_list_excludes(project, corpus):
 def test_a_lower_is_better_metric_keeps_the_low_scores(project, corpus, standin):
     project.config["metrics"] = {"x": {"kind": "metricx", "model": str(standin("metricx"))}}
     corpus |= {"metric": "x", "keep": 0.5}
-    project.run(f"{CORPUS}/kept.parquet")
+    project.make(f"{CORPUS}/kept.parquet")
     kept, dropped = (
         read_table(project.folder / CORPUS / f"{name}.parquet")["score"].drop_null().to_pylist()
         for name in ("kept", "dropped")
@@ -159,7 +159,7 @@ def test_an_mtdata_recipe_from_its_cache(project, corpus, tmp_path, monkeypatch)
     with serving_files({"/recipes.yml": recipes.encode()}) as url:
         corpus |= {"source": "ja", "target": "zh", "files": [], "recipe": "mine"}
         corpus["recipes"] = f"{url}/recipes.yml"
-        project.run(f"{CORPUS}/kept.parquet")
+        project.make(f"{CORPUS}/kept.parquet")
     kept = read_table(project.folder / CORPUS / "kept.parquet").to_pylist()
     assert [(row["source"], row["target"]) for row in kept] == pairs
     dropped = read_table(project.folder / CORPUS / "dropped.parquet")

@@ -78,7 +78,7 @@ def test_a_long_paragraph_is_edited_in_aligned_pieces(project):
     with chat_server(edit) as url:
         editing(project, url, [source], [draft])
         project.config["generators"]["editor"]["max_tokens"] = 200
-        project.run("results/plain/text/translation.txt")
+        project.make("results/plain/text/translation.txt")
     assert len(asked) > 3
     assert all(re.findall(r"\d+", a) == re.findall(r"\d+", b) for a, b in asked)
     assert lines(project, "plain") == [draft.replace("Zug", "Bus")]

@@ -17,7 +17,7 @@ def test_quality_against_n_is_what_a_run_at_that_n_gives(project):
     project.write("ref.txt", references)
     project.config["testsets"]["text"]["reference"] = "ref.txt"
     project.config["generators"]["t5"]["temperature"] = 1.2
-    project.run("all")
+    project.make("all")
     chrf, _ = project.read("demo/text/work/analysis.json")["curves"]
     assert [size for size, _ in chrf["points"]] == [1, 2, 4, 8, 16]
 
@@ -36,7 +36,7 @@ def test_quality_against_n_is_what_a_run_at_that_n_gives(project):
         ({"samples": 0}, chrf["greedy"]),
     ]:
         project.config["generators"]["t5"] |= {**settings, "greedy": not settings["samples"]}
-        project.run()
+        project.make()
         output = project.translation().strip().split("\n\n")
         assert CHRF().corpus_score(output, [references]).score == pytest.approx(value)
 

@@ -73,9 +73,12 @@ def test_two_runs_that_start_together_do_not_mix(project):
             subprocess.Popen(command, cwd=project.folder, stderr=subprocess.PIPE, text=True)
         )
     errors = [run.communicate()[1] for run in runs]
-    [winner] = [number for number, run in enumerate(runs) if run.returncode == 0]
-    assert project.translation() == GERMAN[winner] + "\n"
-    assert "Another run is live in this directory" in errors[1 - winner]
+    # One may end before the other starts its jobs. Otherwise the later one stops, and says why.
+    finished = [GERMAN[number] for number, run in enumerate(runs) if run.returncode == 0]
+    assert project.translation().strip() in finished
+    assert project.candidates()["text"].to_pylist() == [project.translation().strip()]
+    for run, error in zip(runs, errors, strict=True):
+        assert run.returncode == 0 or "Another run is live in this directory" in error
 
 
 def test_ctrl_c_leaves_nothing_to_unlock(project):

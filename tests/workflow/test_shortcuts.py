@@ -30,9 +30,7 @@ def test_splices_pass_through_the_cascade_and_win(project):
     assert next(row["donors"] for row in rows if row["selected"]) == [0, 1]
     assert all(row["score_consensus"] is not None for row in rows)
     assert sum(row["score_similarity"] is not None for row in rows) < len(rows) - 1
-    in_process = Winnow("en", "de", config={**project.config, "systems": {
-        "demo": project.system | {"generators": ["t5"]}}})  # fmt: skip
-    assert in_process.select(sources, pools) == good
+    assert Winnow("en", "de", config=project.config).select(sources, pools) == good
 
     project.system["weights"] = {"consensus": 5}
     assert project.run() == {"select": 1, "assemble": 1, "translations": 1}
@@ -55,7 +53,7 @@ def test_the_replay_agrees_with_real_runs(project):
     paper, result = outcome(), json.loads((project.folder / RESULTS / "tradeoff.json").read_text())
     assert ElementTree.parse(project.folder / RESULTS / "tradeoff.svg").findall(".//{*}polyline")
     project.system["cascade"], project.config["generators"]["t5"]["min_novelty"] = True, 0.1
-    project.run()
+    project.make()
     replayed = {
         point["method"]: (round(point["chrf"], 6), point["tokens"]["t5"], *point["pairs"].values())
         for point in result["points"]

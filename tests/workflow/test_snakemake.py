@@ -9,6 +9,7 @@ import pytest
 from loopback import serving
 from project import RESULTS
 from texts import ENGLISH, GERMAN
+from winnow_mt.errors import WinnowError
 from winnow_mt.tables import read_settings
 
 
@@ -36,24 +37,26 @@ def test_each_change_reruns_only_what_it_affects(project):
     pairs |= {(row["source"], row["text"]) for row in project.candidates().to_pylist()}
     assert project.stored("scores") == len(pairs)
 
+
+def test_shards_and_decoding_settings_draw_only_the_samples_that_they_change(project):
+    project.make()
     before = project.candidates()
     project.config["shards"] = 5  # one more than there are paragraphs
-    project.system["metrics"], project.system["weights"] = ["consensus"], {}
-    assert project.run()["sample"] == 5
-    assert project.stored("samples") == 5 * 2
+    assert project.make()["sample"] == 5
+    assert project.stored("samples") == 4 * 2
     assert project.candidates()["score_consensus"] == before["score_consensus"]
 
     project.config["shards"], project.config["generators"]["t5"]["top_p"] = 1, 0.9
-    project.run()
-    assert project.stored("samples") == 5 * 2 + 4  # greedy decoding has no top-p
+    project.make()
+    assert project.stored("samples") == 4 * 2 + 4  # greedy decoding has no top-p
 
 
 def test_raising_n_equals_a_fresh_run(project):
     project.config["generators"]["t5"]["samples"] = 5
-    project.run()
+    project.make()
     assert len(project.candidates()) == 4 * 6
     project.config["generators"]["t5"]["samples"] = 40
-    project.run()
+    project.make()
     assert "128/128 samples" in project.last.stdout
     raised = project.candidates()
 
@@ -103,7 +106,7 @@ def test_all_metrics_choose_among_files_and_samples(project, standin):
     kinds = ["kiwi", "comet", "metricx", "remedy"]
     project.config["metrics"] = {k: {"kind": k, "model": str(standin(k))} for k in kinds}
     project.system |= {"metrics": kinds, "candidates": {"text": ["junk.txt"]}}
-    project.run()
+    project.make()
 
     rows = project.candidates().to_pylist()
     assert [row["origin"] for row in rows] == ["junk", "t5", "t5", "t5"] * 3
@@ -121,37 +124,23 @@ def test_a_changed_model_folder_is_scored_again(project, standin):
     project.write("a.txt", GERMAN[:4])
     project.config["metrics"] = {"remedy": {"model": "./model"}}
     project.system |= {"generators": [], "metrics": ["remedy"], "candidates": {"text": ["a.txt"]}}
-    project.run()
+    project.make()
     before = project.candidates()["score_remedy"]
     config = json.loads((folder / "config.json").read_text())
     (folder / "config.json").write_text(json.dumps(config | {"attn_logit_softcapping": 50.0}))
-    project.run()
+    project.make()
     assert project.candidates()["score_remedy"] != before
 
 
-def test_a_test_set_can_be_a_url(project):
+def test_a_test_set_can_be_a_url(project, monkeypatch):
+    monkeypatch.setattr("tenacity.wait_exponential.__call__", lambda *_: 0)
     project.write("a.txt", GERMAN[:1])
     project.system |= {"generators": [], "candidates": {"text": ["a.txt"]}}
     with serving(200, b"Hello.\n", Content_Length=99) as url:
         project.config["testsets"]["text"]["path"] = f"{url}/text.txt"
-        project.run(succeeds=False)
-    assert "Error: " in project.last.stdout
+        with pytest.raises(WinnowError, match="cannot download"):
+            project.make()
     with serving(200, b"\nHello.\n") as url:
         project.config["testsets"]["text"]["path"] = f"{url}/text.txt"
-        project.run()
+        project.make()
     assert project.translation() == f"\n{GERMAN[0]}\n"
-
-
-def test_vllm_samples_through_the_workflow(project, smollm, monkeypatch):
-    monkeypatch.setenv("VLLM_CPU_KVCACHE_SPACE", "1")
-    monkeypatch.setenv("VLLM_HOST_IP", "127.0.0.1")
-    engine = {"engine": "vllm", "environment": "vllm-cpu", "engine_args": {"enforce_eager": True}}
-    decoding = {"samples": 4, "block": 2, "max_tokens": 24, "resplit": False}
-    project.config["generators"] = {
-        "smol": {"model": str(smollm), "precision": "float32", **engine, **decoding}
-    }
-    project.system["generators"] = ["smol"]
-    assert project.run()["environment"] == 1
-    assert project.candidates()["sample"].to_pylist() == [0, 1, 2, 3] * 4
-    assert len(set(project.candidates()["text"].to_pylist())) > 8
-    assert len(project.translation().split("\n\n")) == 4

@@ -13,8 +13,8 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from checkout import WINNOW
-from commands import winnow
+from checkout import SNAKEMAKE, WINNOW
+from commands import call, winnow
 from loopback import serving
 from texts import ENGLISH, GERMAN, long_pair
 from winnow_mt.tables import read_table
@@ -113,13 +113,14 @@ def test_a_model_that_cannot_be_had_gets_one_message(tmp_path, monkeypatch, hub,
     with serving(403, X_Error_Code="GatedRepo") as url:
         monkeypatch.setenv("HF_ENDPOINT", url)
         if hub == "gated":
-            result = translate(*arguments, succeeds=False)
+            result = call(*WINNOW, "translate", *arguments, succeeds=False)
     if hub == "unreachable":  # the server has gone
-        result = translate(*arguments, succeeds=False)
+        result = call(*WINNOW, "translate", *arguments, succeeds=False)
     assert_one_message(result, f"cannot get the model .*{hub}", tmp_path)
 
 
-def test_a_terminal_shows_progress_and_an_interrupted_run_resumes(tmp_path, cache):
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
+def test_a_terminal_shows_progress_and_an_interrupted_run_resumes(tmp_path, cache, interrupt):
     (tmp_path / "in.txt").write_text(long_pair(40).source)
     screen, terminal = pty.openpty()
     command = [*WINNOW, "translate", "in.txt", *DEMO, "-o", "out.txt"]
@@ -128,7 +129,7 @@ def test_a_terminal_shows_progress_and_an_interrupted_run_resumes(tmp_path, cach
         shown = b""
         while not re.search(rb" \d{3}/680 samples, [\d:]+ gone, [\d:]+ left", shown):
             shown += os.read(screen, 1024)
-        os.killpg(process.pid, signal.SIGINT)
+        os.killpg(process.pid, interrupt)
     os.close(screen)
     assert process.returncode != 0
     assert not (tmp_path / "out.txt").exists()
@@ -139,31 +140,39 @@ def test_a_terminal_shows_progress_and_an_interrupted_run_resumes(tmp_path, cach
     assert f"/{680 - done} samples" in translate(*command[4:]).stderr
 
 
-def test_a_step_that_is_killed_is_named(tmp_path):
+def test_a_worker_that_is_killed_is_named(tmp_path):
     (tmp_path / "in.txt").write_text(long_pair(40).source)
     command = [*WINNOW, "translate", "in.txt", *DEMO, "-o", "out.txt"]
     with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as run:
         while run.poll() is None:
-            with suppress(psutil.Error):  # a job has ended meanwhile
+            with suppress(psutil.Error):  # it has ended meanwhile
                 for process in run.children(recursive=True):
-                    if {"step", "sample"} <= set(process.cmdline()):
+                    if "ctranslate2_worker" in "".join(process.cmdline()):
                         process.kill()
             time.sleep(0.05)
-        assert "Error: sample ended with" in run.stderr.read()
+        assert "Error: ctranslate2 was killed, perhaps for lack of memory" in run.stderr.read()
     assert not (tmp_path / "out.txt").exists()
 
 
-def test_neither_the_command_nor_the_snakefile_imports_torch():
-    code = (
-        "import sys, winnow_mt.cli, winnow_mt.workflow.evaluation; sys.exit('torch' in sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [*WINNOW[1:], "--help"],
+        [*WINNOW[1:], "translate", "--help"],
+        [*SNAKEMAKE[1:], "--dry-run", "--config", "preset=papers"],
+    ],
+)
+def test_neither_help_nor_a_dry_run_imports_torch(arguments):
+    log = call(sys.executable, "-X", "importtime", *arguments).stderr
+    modules = set(re.findall(r"^import time:.*\| +(\S+)$", log, re.M))
+    assert modules & {"winnow_mt.cli.app", "winnow_mt.workflow.start"}
+    assert not modules & {"torch", "transformers"}
 
 
 def test_cached_models_need_no_network(minilm, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     (tmp_path / "a.txt").write_text("\n".join(GERMAN[:3]) + "\n")
     options = ["--from", "en", "--to", "de", "--candidates", "a.txt", "--metrics", "Similarity"]
-    result = translate("in.txt", *options)
+    result = call(*WINNOW, "translate", "in.txt", *options)
     assert result.stdout.split("\n")[:3] == GERMAN[:3]
     assert re.match("Using the .pu preset: .*MiniLM.*; 0.0 GB to download", result.stderr)

@@ -57,14 +57,15 @@ def test_nothing_to_verify_is_no_pass(project):
 @pytest.mark.parametrize("kind", ["kiwi", "remedy"])
 def test_weights_that_know_nothing_fail_and_nothing_is_scored(verifying, standin, kind):
     project = verifying(kind, standin(kind))
-    assert project.run(succeeds=False)["score"] == 0
-    assert "it agrees with upstream, but prefers only" in project.last.stdout
+    with pytest.raises(WinnowError, match="it agrees with upstream, but prefers only"):
+        project.make()
+    assert project.stored("scores") == 0
 
 
 def test_a_fault_in_the_fast_path_fails(verifying, standin, tmp_path, monkeypatch):
     project = verifying("remedy", standin("remedy"))
     pool, model = f"{RESULTS}/work/pool/1-of-1.parquet", "resources/metrics/remedy.json"
-    project.run(pool, model)
+    project.make(pool, model)
     attend = gemma2._attend
     monkeypatch.setattr(
         gemma2, "_attend", lambda qkv, tile, shape: attend(qkv, tile, shape._replace(softcap=50))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -96,3 +97,19 @@ def resolve_dtype(
 def _cpu_has_bfloat16() -> bool:
     features = torch.cpu.get_capabilities()
     return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+
+
+@contextmanager
+def loading_quietly() -> Iterator[None]:
+    """transformers would draw a bar on standard error. Its switch is the whole process's."""
+    from transformers.utils.logging import set_tqdm_hook
+
+    def hidden(bar: Any, arguments: Any, settings: Any) -> Any:
+        return bar(*arguments, **settings | {"disable": True})
+
+    with MACHINE:
+        before = set_tqdm_hook(hidden)
+        try:
+            yield
+        finally:
+            set_tqdm_hook(before)

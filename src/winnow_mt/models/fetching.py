@@ -74,8 +74,11 @@ def _require_complete(
 def convert(model: Path, output: Path, precision: str) -> None:
     from ctranslate2.converters import TransformersConverter
 
+    from winnow_mt.models.devices import loading_quietly
+
     try:
-        TransformersConverter(str(model)).convert(str(output), quantization=precision)
+        with loading_quietly():
+            TransformersConverter(str(model)).convert(str(output), quantization=precision)
     except ValueError as error:
         reason = str(error).partition(" (supported")[0]
         raise WinnowError(f"CTranslate2 cannot run {model}: {reason}") from error

@@ -13,7 +13,7 @@ import torch
 from winnow_mt.core.files import write_text
 from winnow_mt.core.segment import Pair
 from winnow_mt.errors import WinnowError
-from winnow_mt.models.devices import default_device, using_threads
+from winnow_mt.models.devices import default_device, loading_quietly, using_threads
 from winnow_mt.models.hub import Snapshot
 from winnow_mt.models.tokenizer import Tokenizer
 from winnow_mt.runtime.environments import read_python
@@ -62,7 +62,7 @@ def verify(
         return nullcontext(replace(setup, device=default_device(gpus)))
 
     # Upstream's copy of the model needs all the memory, so it counts as one of boundless size.
-    with current_session() as session, using_threads(threads):
+    with current_session() as session, using_threads(threads), loading_quietly():
         with session.using("verify", load, math.inf, kind.demand.gpus_here()) as placed:
             ours = kind.scorer.load(placed).score(pairs)
             gc.collect()

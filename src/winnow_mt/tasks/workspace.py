@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,8 @@ from winnow_mt.runtime.processes import available_cores
 from winnow_mt.runtime.progress import notify, outlet, reporting
 from winnow_mt.runtime.session import Session
 from winnow_mt.steps import step
+
+MAX_LOG_BYTES = 10**7
 
 
 def new_runner(threads: int | None, keeps_models: bool) -> Runner:
@@ -61,6 +63,9 @@ class Workspace:
     def make(self, *targets: Output) -> Mapping[Job, float]:
         """Bring `targets` up to date, and return the jobs that this took."""
         log = Path(self.plan.config.cache, "workers.log")
+        with suppress(OSError):
+            if log.stat().st_size > MAX_LOG_BYTES:
+                log.unlink()
         with reporting(outlet()._replace(log=log)):
             return self.runner.make(self.plan, targets, self.given)
 

@@ -37,12 +37,17 @@ class Transformers(Engine):
     def __init__(self, setup: Setup) -> None:
         from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, GenerationConfig
 
-        from winnow_mt.models.devices import default_device, devices_of, resolve_dtype
+        from winnow_mt.models.devices import (
+            default_device,
+            devices_of,
+            loading_quietly,
+            resolve_dtype,
+        )
 
         super().__init__(setup)
         self.devices, device = devices_of(setup.gpus), default_device(setup.gpus)
         loader: Any = AutoModelForSeq2SeqLM if setup.is_seq2seq else AutoModelForCausalLM
-        with fitting(setup.folder, LOADING_ADVICE):
+        with fitting(setup.folder, LOADING_ADVICE), loading_quietly():
             placement = _placement(self.devices)
             self.model, report = loader.from_pretrained(
                 setup.folder,
