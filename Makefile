@@ -2,7 +2,7 @@
 PYTHON ?= python3
 UV := .bootstrap/bin/uv
 BIN := .venv/bin
-WORKERS ?= --numprocesses=2 --dist=worksteal
+WORKERS ?= 2
 
 .PHONY: demo install lint test test-full gpu-check benchmark
 
@@ -23,10 +23,10 @@ lint: install
 	$(BIN)/mypy
 
 test: lint
-	$(BIN)/pytest $(WORKERS) -m "not full"
+	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=worksteal -m "not full"
 
 test-full: test
-	$(BIN)/pytest $(WORKERS) -m full
+	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadfile --no-loadscope-reorder -m full
 
 # A GPU machine may have no network, so a Python that already has torch and transformers will do.
 gpu-check:

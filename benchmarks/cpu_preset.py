@@ -15,7 +15,7 @@ import standins
 from checkout import hub
 from winnow_mt.core.segment import Pair
 from winnow_mt.generate.engine import Request, Setup
-from winnow_mt.generate.engines.ctranslate2 import Engine
+from winnow_mt.generate.engines.ctranslate2 import CTranslate2
 from winnow_mt.models.fetching import convert
 from winnow_mt.score import neural as scorer
 from winnow_mt.score.metrics.metricx import MetricX
@@ -55,7 +55,7 @@ def time_generator(folder: Path) -> None:
         convert(folder, folder / precision, precision)
         print(f"conversion to {precision}: {time.perf_counter() - started:.0f} s, {peak('self')}")
         setup = Setup(folder / precision, precision, False, [0], 0, torch.get_num_threads())
-        with closing(Engine(setup)) as engine:
+        with closing(CTranslate2(setup)) as engine:
             list(engine.generate([Request(prompt[:2], 1, 2)]))
             started = time.perf_counter()
             list(engine.generate(requests))

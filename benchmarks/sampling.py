@@ -9,7 +9,7 @@ from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokeni
 
 from checkout import RESOURCES, hub
 from winnow_mt.generate.engine import Request, Setup
-from winnow_mt.generate.engines.ctranslate2 import Engine
+from winnow_mt.generate.engines.ctranslate2 import CTranslate2
 from winnow_mt.generate.prompts import LocalPrompter
 from winnow_mt.models.fetching import ModelSource, fetch_snapshot
 from winnow_mt.text.decoding import read_lines
@@ -27,7 +27,7 @@ def winnow(name, prompter, prompts, top_k, precision):
     threads = torch.get_num_threads()
     setup = Setup(folder, precision, prompter.is_seq2seq, prompter.stop_ids, 0, threads)
     requests = [Request(p, SAMPLES, MAX_TOKENS, **SAMPLING, top_k=top_k) for p in prompts]
-    with closing(Engine(setup)) as engine:
+    with closing(CTranslate2(setup)) as engine:
         list(engine.generate([Request(prompts[0], 1, 2)] * threads))
         started = time.perf_counter()
         tokens = sum(len(ids) for _, sequences in engine.generate(requests) for ids in sequences)

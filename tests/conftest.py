@@ -32,6 +32,7 @@ if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_seta
     share = cores[int(worker.removeprefix("gw")) :: count] or cores
     os.sched_setaffinity(0, share)
     torch.set_num_threads(len(share))
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # the workers inherit it
 os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(RESOURCES / "kernels"))
 
 

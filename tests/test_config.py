@@ -44,7 +44,7 @@ def demo(section, name, **changes):
         (demo("generators", "t5", samples=0, greedy=False), "makes no candidate"),
         (demo("generators", "t5", prompt="$src"), r"unknown placeholder \$src"),
         (demo("generators", "t5", prompt="{source}"), r"must contain \$source"),
-        (demo("generators", "t5", engine="vllm"), "only the ctranslate2 engine"),
+        (demo("generators", "t5", engine="vllm"), "takes no int8: .* use ctranslate2"),
         (demo("systems", "demo", generators=["t6"]), "unknown generator 't6'"),
         (demo("systems", "demo", metrics=["kiwii"]), "unknown metric 'kiwii': .* 'kiwi'"),
         (demo("systems", "demo", metrics=["kiwi", "kiwi"]), "listed twice"),

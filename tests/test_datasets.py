@@ -146,7 +146,7 @@ def test_bad_files_in_sacrebleus_cache_are_replaced(tmp_path, register_wmt24):
 
 def test_a_second_job_waits_for_a_slow_download(tmp_path, register_wmt24, monkeypatch):
     is_waiting, requests = Event(), []
-    monkeypatch.setattr("winnow_mt.locks.SILENT_SECONDS", 0)
+    monkeypatch.setattr("winnow_mt.runtime.locks.SILENT_SECONDS", 0)
     monkeypatch.setattr(
         "winnow_mt.runtime.locks.notify", lambda *_, **__: is_waiting.set(), raising=False
     )

@@ -42,7 +42,7 @@ def config(**settings):
 )
 def test_select_keeps_its_metrics_and_needs_no_generator(settings):
     preset = None if "config" in settings else "demo"
-    pool = ["Der Vertrag wurde gestern gekündigt.", GERMAN[0], "Morgen regnet es in der Stadt."]
+    pool = ["Der Vertrag wurde gestern gekündigt.", GERMAN[0], GERMAN[0].replace("Zug", "Bus")]
     assert Winnow("en", "de", preset, **settings).select(ENGLISH[:1], [pool]) == GERMAN[:1]
 
 

@@ -15,8 +15,16 @@ from winnow_mt.errors import WinnowError
 from winnow_mt.models import fetching
 from winnow_mt.models.fetching import ModelSource, fetch_snapshot, inspect_model
 from winnow_mt.models.weights import parameter_count
-from winnow_mt.score.metrics import METRICS
+from winnow_mt.score.metrics import METRICS, layout_of
 from winnow_mt.workflow.preflight import examine
+
+
+def fetch(source, cache):
+    fetch_snapshot(source, cache, layout_of(source.kind))
+
+
+def inspect(source):
+    inspect_model(source, layout_of(source.kind))
 
 
 def with_config(original, folder, **changes):
@@ -33,7 +41,7 @@ def with_config(original, folder, **changes):
 def test_remedy_passes_over_the_last_layer_that_its_release_lacks(standin, scorer_for, tmp_path):
     """Upstream's vLLM leaves that layer's weights at zero."""
     folder = with_config(standin("remedy"), tmp_path / "short", num_hidden_layers=4)
-    fetch_snapshot(ModelSource(model=str(folder), kind="remedy"), tmp_path)
+    fetch(ModelSource(model=str(folder), kind="remedy"), tmp_path)
     scorer, pairs = scorer_for("remedy", folder=folder), list(map(Pair, ENGLISH[:3], GERMAN))
 
     model = Gemma2ForSequenceClassification.from_pretrained(
@@ -59,16 +67,16 @@ def test_remedy_passes_over_the_last_layer_that_its_release_lacks(standin, score
 )
 def test_a_missing_layer_shows_when_a_model_is_fetched(kind, changes, problem, standin, tmp_path):
     folder = with_config(standin(kind), tmp_path / "short", **changes)
-    inspect_model(ModelSource(model=str(standin(kind)), kind=kind))
+    inspect(ModelSource(model=str(standin(kind)), kind=kind))
     with pytest.raises(WinnowError, match=problem):
-        fetch_snapshot(ModelSource(model=str(folder), kind=kind), tmp_path)
+        fetch(ModelSource(model=str(folder), kind=kind), tmp_path)
 
 
 def test_a_comet_checkpoint_is_compared_with_its_encoder(standin, xlmr, tmp_path):
-    inspect_model(ModelSource(model=str(standin("kiwi")), kind="kiwi"))
+    inspect(ModelSource(model=str(standin("kiwi")), kind="kiwi"))
     deeper = with_config(xlmr, tmp_path / "deeper", num_hidden_layers=24)
     with pytest.raises(WinnowError, match="lacks layer 12"):
-        inspect_model(ModelSource(model=str(standin("kiwi")), kind="kiwi", tokenizer=str(deeper)))
+        inspect(ModelSource(model=str(standin("kiwi")), kind="kiwi", tokenizer=str(deeper)))
 
 
 def test_an_index_is_enough(standin, tmp_path, monkeypatch):
@@ -80,12 +88,12 @@ def test_an_index_is_enough(standin, tmp_path, monkeypatch):
         ModelSource(model="a/b", kind="remedy"),
         tmp_path / "model.safetensors.index.json",
     )
-    inspect_model(source)
+    inspect(source)
     index = json.loads(path.read_text())
     del index["weight_map"]["model.layers.2.mlp.up_proj.weight"]
     path.write_text(json.dumps(index))
     with pytest.raises(WinnowError, match=r"a/b lacks the weight model\.layers\.2\.mlp\.up_proj"):
-        inspect_model(source)
+        inspect(source)
 
 
 def test_the_preflight_reports_every_incomplete_model(project, workspace, standin, t5, tmp_path):

@@ -15,7 +15,7 @@ from commands import winnow
 from winnow_mt.config.presets import load_config
 from winnow_mt.errors import WinnowError
 from winnow_mt.generate.engine import Setup
-from winnow_mt.generate.engines import transformers, vllm
+from winnow_mt.generate.engines import ENGINES, transformers, vllm
 from winnow_mt.models import devices
 from winnow_mt.models.checkpoint import Checkpoint
 from winnow_mt.runtime.environments import runnable
@@ -153,7 +153,7 @@ def test_vllm_starts_without_flashinfers_sampler(tmp_path, shallow):
 def test_nmt_goes_to_a_gpu_only_with_what_ctranslate2_can_do_there(project, settings, environment):
     project.config["generators"] = {"mine": {"engine": "nmt", "model": "m"} | settings}
     generator = load_config(project.config).generators["mine"]
-    assert generator.needed_environment(has_gpus=True) == environment
+    assert ENGINES["nmt"].environment(generator, has_gpus=True) == environment
 
 
 def test_a_misspelt_device_is_an_error():

@@ -4,7 +4,6 @@ from texts import ENGLISH, GERMAN
 from winnow_mt.core.segment import Pair
 from winnow_mt.corpus.blocks import Blocks, gathered
 from winnow_mt.corpus.settings import Bitext
-from winnow_mt.models.fetching import ModelSource
 from winnow_mt.score.metrics.similarity import Similarity
 from winnow_mt.score.settings import Metric
 from winnow_mt.steps import read_corpus, score_pairs
@@ -21,7 +20,7 @@ def test_an_interrupted_job_resumes_and_each_pair_gets_its_own_score(
     (tmp_path / "a.tsv").write_text("".join(f"{a}\t{b}\n" for a, b, _ in pairs))
     read_corpus.read_corpus([Bitext(paths=[str(tmp_path / "a.tsv")])], "en", "de", tmp_path / "raw")
     metric = Metric(kind="similarity", model=str(minilm))
-    fetch(ModelSource.of(metric), tmp_path, tmp_path / "model")
+    fetch(metric.model_source, tmp_path, tmp_path / "model")
 
     def score(shard):
         files = tmp_path / "model", tmp_path / "store", tmp_path / shard

@@ -16,6 +16,7 @@ from winnow_mt.generate.engines import ENGINES, ctranslate2, vllm
 from winnow_mt.generate.prompts import LocalPrompter
 from winnow_mt.models.fetching import ModelSource, fetch_snapshot
 from winnow_mt.runtime.environments import build_environment
+from winnow_mt.runtime.processes import available_cores
 from winnow_mt.text.languages import language
 
 CASES = [
@@ -23,7 +24,7 @@ CASES = [
     ("ctranslate2", "smollm"),
     ("transformers", "t5"),
     ("transformers", "smollm"),
-    ("vllm", "smollm"),
+    pytest.param(("vllm", "smollm"), marks=pytest.mark.full),
 ]
 
 
@@ -61,7 +62,7 @@ def running(request, tmp_path_factory):
         is_seq2seq=prompter.is_seq2seq,
         stop_ids=prompter.stop_ids,
         max_length=prompter.max_length,
-        threads=2,
+        threads=available_cores() if name == "transformers" else 2,
         **options,
     )
     loader = AutoModelForSeq2SeqLM if prompter.is_seq2seq else AutoModelForCausalLM

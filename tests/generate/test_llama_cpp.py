@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 
 from winnow_mt.errors import WinnowError
 from winnow_mt.generate.engine import Request
-from winnow_mt.generate.engines.openai import Engine
+from winnow_mt.generate.engines.openai import Served
 
 SLOTS = 4  # the most choices that the server gives at once
 QUESTION = [{"role": "user", "content": "What is the capital of France?"}]
@@ -96,7 +96,7 @@ def url(request, tmp_path_factory):
 
 
 def ask(url, request, **engine_args):
-    with closing(Engine(url, "smollm", None, 1, engine_args)) as engine:
+    with closing(Served(url, "smollm", None, 1, engine_args)) as engine:
         [(_, samples)] = engine.generate([request])
     return samples
 

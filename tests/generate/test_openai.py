@@ -13,7 +13,7 @@ from checkout import RESOURCES
 from loopback import chat_server, completion
 from winnow_mt.errors import WinnowError
 from winnow_mt.generate.engine import Request
-from winnow_mt.generate.engines.openai import Engine, ServedPrompter
+from winnow_mt.generate.engines.openai import Served, ServedPrompter
 from winnow_mt.generate.generators import open_generator
 from winnow_mt.generate.settings import Generator
 from winnow_mt.runtime.environments import build_environment
@@ -29,7 +29,7 @@ def key(monkeypatch):
 
 
 def samples(url, requests, concurrency=1, engine_args=None):
-    with closing(Engine(url, "model", None, concurrency, engine_args)) as engine:
+    with closing(Served(url, "model", None, concurrency, engine_args)) as engine:
         results = dict(engine.generate(requests))
     return [results[index] for index in range(len(requests))]
 
@@ -195,8 +195,8 @@ def test_the_key_is_sent_but_never_reported():
 def test_openais_key_goes_to_another_host_only_by_name():
     """Making a client opens no connection."""
     url = "https://models.invalid/v1"
-    assert Engine(url, "model", None, 1).client.api_key != KEY
-    assert Engine(url, "model", "OPENAI_API_KEY", 1).client.api_key == KEY
+    assert Served(url, "model", None, 1).client.api_key != KEY
+    assert Served(url, "model", "OPENAI_API_KEY", 1).client.api_key == KEY
 
 
 def test_a_marker_in_a_source_is_not_sent_as_one():
@@ -232,6 +232,7 @@ def vllm_server(smollm, tmp_path, monkeypatch):
             server.terminate()
 
 
+@pytest.mark.full
 def test_sampling_from_a_real_server(vllm_server, project):
     served = {"engine": "openai", "url": vllm_server, "model": "smol", "resplit": False}
     project.config["generators"] = {"smol": served | {"samples": 4, "block": 4, "max_tokens": 16}}

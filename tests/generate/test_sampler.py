@@ -1,10 +1,12 @@
 """The sampler around a scripted engine, which makes a model's failures easy to stage."""
 
+from contextlib import nullcontext
 from itertools import count
 
 import pytest
 
 from texts import long_pair
+from winnow_mt.core.segment import Segment
 from winnow_mt.generate.generation import BLOCK, Generation
 from winnow_mt.generate.parts import abreast, join
 from winnow_mt.generate.prompts import LocalPrompter
@@ -40,9 +42,10 @@ def translate(smollm, tmp_path):
         settings = {**DECODING, "samples": 4, "by_sentence": False, "resplit": True, **changes}
         store = Store(tmp_path, {}, BLOCK)
         sampler = Sampler(
-            Generation("Sampling", prompter, store, lambda: engine), Decoding(**settings)
+            Generation("Sampling", prompter, store, lambda: nullcontext(engine)),
+            Decoding(**settings),
         )
-        return sampler.translate(paragraphs), engine.requests
+        return sampler.translate(list(map(Segment, paragraphs))), engine.requests
 
     return run
 

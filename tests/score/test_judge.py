@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 
 import pytest
 
@@ -144,7 +145,9 @@ def test_a_local_judge_may_think_within_its_window(opener, smollm, tmp_path):
                 [ids] = prompter.tokenizer.encode([text])
                 yield index, [[*ids, prompter.end_id][: request.max_tokens]]
 
-    generation = Generation("Judging", prompter, Store(tmp_path, {}, BLOCK), Thinker)
+    generation = Generation(
+        "Judging", prompter, Store(tmp_path, {}, BLOCK), lambda: nullcontext(Thinker())
+    )
     assert judge(generation, PROMPTS, [PAIR]) == {PAIR: 20}
 
 

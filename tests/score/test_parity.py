@@ -51,6 +51,7 @@ def test_matches_upstream(kind, with_reference, scorer_for, comet_python):
 
 
 @pytest.mark.parametrize("kind", ["kiwi", "metricx"])
+@pytest.mark.full
 def test_matches_upstream_on_wmt25(kind, scorer_for, comet_python, data):
     def paragraphs(name, key):
         lines = (data / "wmt25" / name).read_text().split("\n")[:-1]

@@ -87,6 +87,7 @@ def test_half_precision_keeps_the_ranking(kind, scorer_for):
 
 @pytest.mark.parametrize("kind", ["similarity", "metricx", "remedy"])
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.full
 def test_compiled_layers_give_the_same_scores(kind, scorer_for, monkeypatch, caplog):
     expected = scorer_for(kind).score(pools(kind))
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # plain products, as on a GPU

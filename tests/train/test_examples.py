@@ -147,7 +147,7 @@ def test_early_stopping_counts_from_the_first_best():
         ({"models": {"new": {"data": "en-zh"}}}, "needs a trainer"),
         ({"systems": {"tower-7b": {"draft": "self-refined"}}}, "circle"),
         ({"systems": {"post-edited": {"generators": ["mt-large"]}}}, "cannot post-edit"),
-        ({"generators": {"tower-7b": {"beam": 5}}}, "no beam search"),
+        ({"generators": {"tower-7b": {"beam": 5}}}, "takes no beam"),
         ({"generators": {"tower-7b": {"edit_prompt": "Fix $source"}}}, r"must contain \$draft"),
         (
             {"testsets": {"t": {"name": "wmt24", "source": "en", "target": "de"}}},

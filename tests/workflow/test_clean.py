@@ -113,6 +113,7 @@ def test_a_lower_is_better_metric_keeps_the_low_scores(project, corpus, standin)
     assert max(kept) < min(dropped)
 
 
+@pytest.mark.full
 def test_an_mtdata_recipe_from_its_cache(project, corpus, tmp_path, monkeypatch):
     """Real entries of mtdata's index, one for each packaging; their files are the test's."""
 

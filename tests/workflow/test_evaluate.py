@@ -88,6 +88,7 @@ def test_a_fault_gets_one_message(tmp_path, options, message):
     assert re.search(message, line)
 
 
+@pytest.mark.full
 def test_unbabel_comet_and_the_fast_path_agree(tmp_path, standin):
     shared = {"model": str(standin("comet")), "reference": True}
     metrics = {"fast": {"kind": "comet", **shared}, "theirs": {"kind": "unbabel", **shared}}

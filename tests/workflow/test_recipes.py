@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from commands import call, winnow
+from checkout import WINNOW
+from commands import call
 from loopback import serving_files
 from texts import SENTENCES
 
@@ -94,8 +95,13 @@ def test_a_page_that_an_earlier_release_cached_is_fetched_again(project, served)
 
 
 def test_the_command_skips_sets_and_suggests_names(project, served, workspace):
+    """In its own process, since mtdata reads its index once in each."""
     Path("config.json").write_text(json.dumps(project.config))
     options = ["--recipe", "both", "--config", "config.json", "--from", "en", "--to", "de"]
-    failed = winnow("clean", *options, "-o", "out", "--skip", "Test-talk-1-eng-deu", succeeds=False)
+    failed = call(
+        *WINNOW, "clean", *options, "-o", "out", "--skip", "Test-talk-1-eng-deu", succeeds=False
+    )
     assert f"has no training set 'Test-talk-1-eng-deu': did you mean '{TALKS}'?" in failed.stderr
-    assert "kept 3 of 3 pairs" in winnow("clean", *options, "-o", "out", "--skip", TALKS).stderr
+    assert (
+        "kept 3 of 3 pairs" in call(*WINNOW, "clean", *options, "-o", "out", "--skip", TALKS).stderr
+    )

@@ -54,7 +54,7 @@ def test_nothing_to_verify_is_no_pass(project):
     assert "Traceback" not in project.last.stderr
 
 
-@pytest.mark.parametrize("kind", ["kiwi", "remedy"])
+@pytest.mark.parametrize("kind", [pytest.param("kiwi", marks=pytest.mark.full), "remedy"])
 def test_weights_that_know_nothing_fail_and_nothing_is_scored(verifying, standin, kind):
     project = verifying(kind, standin(kind))
     with pytest.raises(WinnowError, match="it agrees with upstream, but prefers only"):
@@ -72,4 +72,4 @@ def test_a_fault_in_the_fast_path_fails(verifying, standin, tmp_path, monkeypatc
     )
     metric = Metric(**project.config["metrics"]["remedy"])
     with pytest.raises(WinnowError, match="differs from upstream"):
-        verify(tmp_path / pool, "remedy", metric, tmp_path / model, tmp_path / "report", threads=2)
+        verify(tmp_path / pool, "remedy", metric, tmp_path / model, tmp_path / "report")

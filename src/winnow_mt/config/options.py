@@ -58,7 +58,7 @@ def default_preset(settings: Mapping[str, Any]) -> str | None:
         return None
     gpus = visible_gpus()
     preset = "gpu" if gpus and gpus[0].gigabytes >= GPU_PRESET_GIGABYTES else "cpu"
-    # To the workflow, such a config amends the demo. So it does here, if it names a generator of it.
+    # The workflow lays such a config over the demo. So does this, if it names its generator.
     named = settings["generators"] if isinstance(settings.get("generators"), Mapping) else {}
     only_in_demo = set(read_preset("demo")["generators"]) - set(read_preset(preset)["generators"])
     return "demo" if only_in_demo & set(named) else preset

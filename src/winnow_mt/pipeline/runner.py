@@ -55,7 +55,7 @@ class Runner:
         return seconds
 
     def _update(self, job: Job, plan: Plan, locate: Callable[[str], Path]) -> bool:
-        """Run a job unless its record says that it ran on the same inputs. Return whether it did."""
+        """Run a job unless its record shows the same inputs, and return whether it ran."""
         arguments, outputs = job.arguments(locate), list(map(locate, job.outputs.values()))
         inputs = [file_stamp(locate(file.path)) for file in job.files if isinstance(file, Output)]
         fingerprint = digest(to_jsonable_python(arguments), job.stamps, inputs)

@@ -1,4 +1,4 @@
-"""Loading a metric's model as its authors do, by libraries that share no code with the fast path."""
+"""Loading a metric's model as its authors do, with no code of the fast path."""
 
 from typing import Any
 
