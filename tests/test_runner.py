@@ -15,7 +15,8 @@ from cards import H100
 from texts import ENGLISH, GERMAN
 from winnow_mt.api import Winnow
 from winnow_mt.runtime import gpus
-from winnow_mt.runtime.session import Session
+from winnow_mt.runtime.gpu_claims import held
+from winnow_mt.runtime.session import MACHINE, Session
 from winnow_mt.score.metrics.similarity import Similarity
 from winnow_mt.tables import read_table
 
@@ -100,16 +101,20 @@ def test_the_least_recently_used_model_makes_room(use):
     ]
 
 
-def test_a_gpu_is_claimed_for_as_long_as_a_model_is_on_it(use):
-    from winnow_mt.runtime.gpu_claims import held
-
+@pytest.mark.parametrize("ending", ["another thread frees it", "it is idle"])
+def test_a_gpu_is_claimed_while_a_model_is_kept_on_it(use, monkeypatch, ending):
     def other_job():
         with held(gpus.visible_gpus(), 1):
             has_started.set()
 
+    if ending == "it is idle":
+        monkeypatch.setattr("winnow_mt.runtime.session.IDLE_SECONDS", 0.05)
     session, has_started = Session(claims_gpus=True), Event()
-    use(session, "kiwi", 3)
-    Thread(target=other_job, daemon=True).start()
-    assert not has_started.wait(0.3)
-    session.free()
+    with MACHINE:  # as while a job is using the model
+        use(session, "kiwi", 3)
+        Thread(target=other_job, daemon=True).start()
+        assert not has_started.wait(0.3)
+    if ending != "it is idle":
+        Thread(target=session.free).start()
     assert has_started.wait(30)
+    assert use.events[-1] == "free kiwi"

@@ -59,6 +59,7 @@ class Winnow:
         self._first_corpus = next(iter(self._settings.get("corpora") or ()), None)
         if preset := preset or default_preset(self._settings):
             self._settings["preset"] = preset
+        self._settings["verify"] = False  # no report outlasts a call, so each would verify again
         if metrics is not None and not isinstance(metrics, Mapping):
             metrics = dict.fromkeys(_listed(metrics, "metrics"), 1)
         self._testset = {"path": str(GIVEN), "source": source, "target": target}

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from winnow_mt.core import paths
 from winnow_mt.errors import WinnowError
 
 DAY = 86_400
@@ -19,7 +20,7 @@ store = Typer(no_args_is_help=True, help="List or prune stored samples and score
 def _root(cache: Path | None) -> Path:
     from winnow_mt.core.files import default_cache
 
-    folder = cache or (Path("resources") if Path("resources/store").is_dir() else default_cache())
+    folder = cache or (Path(paths.RESOURCES) if Path(paths.STORE).is_dir() else default_cache())
     if cache and not (folder / "store").is_dir():
         raise WinnowError(f"{folder} has no store")
     return folder / "store"

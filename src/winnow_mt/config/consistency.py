@@ -93,11 +93,11 @@ def _check_systems(config: Config) -> None:
         if config.systems[[name, *config.drafts_of(name)][-1]].draft:
             raise WinnowError(f"systems.{name}: its drafts form a circle")
     for name, system in config.systems.items():
-        own = config.testsets_of(name)
+        translated = config.testsets_of(name)
         # A system skips a direction that it lacks, unless that would leave the test set untouched.
         orphans = (t for t in config.testsets if not config.systems_of(t))
         is_general = system.generators and system.testsets is None and not system.draft
-        for testset in [*own, *(orphans if is_general else ())]:
+        for testset in [*translated, *(orphans if is_general else ())]:
             _check_run(config, name, testset)
 
 

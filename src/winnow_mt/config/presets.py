@@ -110,14 +110,14 @@ def resolve(settings: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(settings.get("testsets"), Mapping):
         _forget_testsets(base, settings["testsets"])
     merged = overlay(base, settings)
-    if isinstance(own := settings.get("cluster", {}), Mapping):
+    if isinstance(given := settings.get("cluster", {}), Mapping):
         cluster = read_yaml(WORKFLOW / "config/cluster.yaml")
         nodes = {
             key: cluster[key] | entry
-            for key, entry in _entries(own).items()
+            for key, entry in _entries(given).items()
             if key in _entries(cluster)
         }
-        merged["cluster"] = cluster | dict(own) | nodes
+        merged["cluster"] = cluster | dict(given) | nodes
     models = _entries(merged.get("models"))
     if models:
         merged["models"] = {**merged["models"], **{n: _with_ancestors(n, models) for n in models}}
@@ -127,9 +127,9 @@ def resolve(settings: Mapping[str, Any]) -> dict[str, Any]:
         for name, entry in _entries(merged["generators"]).items():
             # A model is a generator of its own name, and any other generator may name it.
             trained = str(entry.get("model", name))
-            own = generator_defaults(trained, models[trained]) if trained in models else {}
-            folder = {"model": own["model"]} if own else {}
-            merged["generators"][name] = defaults | own | entry | folder
+            usual = generator_defaults(trained, models[trained]) if trained in models else {}
+            folder = {"model": usual["model"]} if usual else {}
+            merged["generators"][name] = defaults | usual | entry | folder
     return merged
 
 
@@ -145,7 +145,7 @@ def _forget_testsets(preset: dict[str, Any], kept: Collection[str]) -> None:
 
 
 def _entries(section: object) -> dict[str, dict[str, Any]]:
-    """Those that are mappings; validation reports the rest."""
+    """A section's entries that are mappings; validation reports the rest."""
     items = section.items() if isinstance(section, Mapping) else ()
     return {name: dict(entry) for name, entry in items if isinstance(entry, Mapping)}
 

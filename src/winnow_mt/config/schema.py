@@ -24,7 +24,7 @@ GREEDY = " (greedy)"  # ends the name of a baseline taken from a system's pool
 
 
 def held_out_name(testset: TestSet) -> str:
-    """For a set that is written in place: no other setting can change it, and so rerun a job."""
+    """The name of a test set that has none. No other setting can change it, and rerun a job."""
     return f"_held-out-{digest(testset.model_dump(exclude_defaults=True))[:12]}"
 
 
@@ -141,9 +141,9 @@ class Config(Section):
         return list(dict.fromkeys((corpus.source, corpus.target) for corpus in corpora))
 
     def validation(self, model: str) -> list[TestSet]:
-        """Without the sets that it inherits for its parent's other directions."""
-        own = self.directions(model)
-        return [s for s in self.models[model].validation if (s.source, s.target) in own]
+        """A model's validation sets, without those that it inherits for other directions."""
+        directions = self.directions(model)
+        return [s for s in self.models[model].validation if (s.source, s.target) in directions]
 
     # Corpora
 
@@ -169,7 +169,7 @@ class Config(Section):
 
     @cached_property
     def all_testsets(self) -> dict[str, TestSet]:
-        """With those that are only validated on, or kept out of corpora."""
+        """The test sets, with those that are only validated on, or kept out of corpora."""
         found = dict(self.testsets)
         for corpus in self.corpora:
             found |= self.excluded_testsets(corpus)

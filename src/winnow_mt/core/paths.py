@@ -3,6 +3,7 @@
 RESULTS, RESOURCES, LOGS = "results/", "resources/", "logs/"
 
 # Downloads, and records of what is in the cache.
+STORE = RESOURCES + "store"  # unless the config names another cache
 TESTSET_DOWNLOAD = RESOURCES + "testsets/{testset}"
 TESTSET_REJECTION = RESOURCES + "rejected/{testset}"
 FILE_DOWNLOAD = RESOURCES + "downloads/{key}.txt"

@@ -49,7 +49,7 @@ class Pair(NamedTuple):
 
     @property
     def size(self) -> int:
-        """In bytes, which tell the cost of scoring it about equally well in all scripts."""
+        """Its bytes, which tell the cost of scoring it about equally well in all scripts."""
         return sum(len(text.encode()) for text in self if text)
 
     @property

@@ -36,6 +36,6 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def checked_content(path: Path) -> object:
-    """For Snakemake, which would name no line, print a traceback, or let a repeated key pass."""
+    """A config's content. Snakemake would name no line of a fault, and let a repeated key pass."""
     is_json = path.suffix.lower() == ".json"  # YAML lacks its surrogate pairs
     return decode(path, advice=ADVICE).strip() if is_json else read_yaml(path)

@@ -95,9 +95,9 @@ class Corpus(Cleaning, Cut):
     def _excluded_languages(cls, data: Any) -> Any:
         if not (isinstance(data, dict) and isinstance(data.get("exclude"), list)):
             return data
-        own = {side: data.get(side) for side in ("source", "target")}
+        languages = {side: data.get(side) for side in ("source", "target")}
         entries = [
-            TestSet.model_validate(own | entry) if isinstance(entry, dict) else entry
+            TestSet.model_validate(languages | entry) if isinstance(entry, dict) else entry
             for entry in data["exclude"]
         ]
         return {**data, "exclude": entries}
@@ -121,7 +121,7 @@ class Corpus(Cleaning, Cut):
         """The model, if these languages need one."""
         is_han = language(self.source).is_han and language(self.target).is_han
         is_needed = self.language_id == "fasttext" or not is_han
-        return [self.lid_model] * (is_needed and "language" in self.checks)
+        return [self.lid_model] if is_needed and "language" in self.checks else []
 
     @property
     def selection(self) -> Selection:

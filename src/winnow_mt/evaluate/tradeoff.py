@@ -69,5 +69,5 @@ def first_candidates(pool: pa.Table, size: int) -> pa.Table:
 def single_samples(pool: pa.Table, space: str) -> Iterator[dict[int, str]]:
     """The translation that each sample would be alone."""
     for number in count():
-        own = [rows[:1] for rows in by_pool(pool.filter(pc.equal(numbers(pool), number)))]
-        yield paragraph_texts(pa.concat_tables([pool[:0], *own]), space)
+        samples = [rows[:1] for rows in by_pool(pool.filter(pc.equal(numbers(pool), number)))]
+        yield paragraph_texts(pa.concat_tables([pool[:0], *samples]), space)

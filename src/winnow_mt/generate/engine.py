@@ -108,7 +108,7 @@ class Engine(ABC):
 
     @staticmethod
     def converted_precision(precision: str) -> str | None:
-        """That of the CTranslate2 model that it loads in the place of the hub's, if it does."""
+        """The precision to convert the model to for CTranslate2, if the engine loads that form."""
         return None
 
     @staticmethod

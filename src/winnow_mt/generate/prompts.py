@@ -62,7 +62,7 @@ class Prompter(ABC):
 
     @abstractmethod
     def length(self, source: str) -> int:
-        """In tokens."""
+        """The number of tokens in a text."""
 
     def output_limit(self, prompt: Prompt) -> int:
         return self.max_tokens
@@ -76,7 +76,7 @@ class Prompter(ABC):
 
 
 class LocalPrompter(Prompter):
-    """For a model on this machine, whose engine takes and gives token ids."""
+    """The prompts of a model on this machine, whose engine takes and gives token ids."""
 
     def __init__(
         self,

@@ -12,7 +12,7 @@ from winnow_mt.models.tokens import Tokens
 
 
 class Peer:
-    """For ReMedy it uses SDPA, which is faster but omits soft-capping."""
+    """A scorer in transformers. For ReMedy it uses SDPA, which is faster but omits soft-capping."""
 
     def __init__(self, kind: str, scorer: Any) -> None:
         """`scorer` lends its tokenizer and settings, and need not hold weights any more."""

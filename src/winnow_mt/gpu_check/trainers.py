@@ -87,7 +87,7 @@ def _record(trial: Trial, environment: str) -> Path:
 
 
 def _write_binary_data(folder: Path) -> Path:
-    """With more words than CTranslate2's top-p takes on a GPU."""
+    """A data folder for fairseq, with more words than CTranslate2's top-p takes on a GPU."""
     from winnow_mt.generate.engines.nmt import PIECES
     from winnow_mt.train.binary import dataset_writer
 

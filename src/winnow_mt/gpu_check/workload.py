@@ -28,7 +28,7 @@ def pools(size: int, has_references: bool = False, seed: int = 0) -> list[Pair]:
 def pairs_per_second(
     score: Callable[[Sequence[Pair]], object], size: int, has_references: bool, seconds: float
 ) -> float:
-    """From text to results, after a round that warms up and tells how many fill the time."""
+    """The rate from text to results, after a round that warms up and sizes the timed one."""
 
     def timed(seeds: range) -> float:
         pairs = [pair for seed in seeds for pair in pools(size, has_references, seed)]

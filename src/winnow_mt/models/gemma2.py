@@ -108,8 +108,8 @@ def _tile(runs: list[Run], device: torch.device) -> Tile:
     length, prefix_length, start, prefix_start = torch.tensor(runs).T[:, :, None]
     rows = torch.arange(int(length.max())).minimum(length - 1)
     columns = torch.arange(int((prefix_length + length).max()))
-    own = (columns - prefix_length).minimum(length - 1)
-    keys = torch.where(columns < prefix_length, prefix_start + columns, start + own)
+    offsets = (columns - prefix_length).minimum(length - 1)
+    keys = torch.where(columns < prefix_length, prefix_start + columns, start + offsets)
     is_hidden = columns.to(device) > (prefix_length + rows).to(device)[:, :, None]
     return Tile((start + rows).to(device), keys.to(device), torch.where(is_hidden, -math.inf, 0.0))
 

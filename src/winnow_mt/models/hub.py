@@ -63,7 +63,7 @@ def model_files(folder: Path) -> list[Path]:
 
 
 def settings_files(folder: Path) -> list[Path]:
-    """Those that do not depend on the weights."""
+    """The files of a model that do not depend on the weights."""
     return [path for path in _matching(folder, SETTINGS) if not path.name.endswith(".index.json")]
 
 

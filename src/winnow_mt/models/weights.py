@@ -54,7 +54,7 @@ def weight_files(folder: Path) -> list[Path]:
 
 
 def parameter_count(folder: Path, size: int | None = None) -> int:
-    """From the bytes of a model's weights: `size`, or else those of its files."""
+    """A model's parameters, from the bytes of its weights: `size`, or else those of its files."""
     is_half = stored_dtype(folder) in ("bfloat16", "float16")
     if size is None:
         size = sum(path.stat().st_size for path in weight_files(folder))

@@ -144,7 +144,7 @@ def _filtering(plan: Plan, name: str, selection: Selection) -> Job:
 
 
 def kept_pairs(plan: Plan, name: str) -> Output:
-    """Those of a corpus or a subset."""
+    """The kept pairs of a corpus or a subset."""
     return draw_subset(plan, name) if name in plan.config.subsets else filter_pairs(plan, name)
 
 

@@ -35,7 +35,7 @@ class Inventory:
         return {name: (known[name], job) for name, job in names.items() if name}
 
     def models(self, only_pending: bool = False) -> list[ModelSource]:
-        """Those that are not trained here."""
+        """The models that are not trained here."""
         jobs = self.pending("fetch") if only_pending else self.jobs_of("fetch")
         return [*dict.fromkeys(job.settings["source"] for job in jobs if not job.needs)]
 

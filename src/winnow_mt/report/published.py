@@ -9,8 +9,8 @@ MISSING = "–"
 
 def sizes_beside(table: Mapping[str, Any], corpora: Results) -> list[list[str]]:
     def cell(name: str, key: str, published: int) -> str:
-        own = f"{corpora[name][key]:,}" if name in corpora else MISSING
-        return f"{own} ({published:,})"
+        measured = f"{corpora[name][key]:,}" if name in corpora else MISSING
+        return f"{measured} ({published:,})"
 
     return [["Direction", "Raw", "Cleaned", "QE-filtered"]] + [
         [name, *map(cell, [name] * 3, ("read", "cleaned", "kept"), figures)]
@@ -23,12 +23,12 @@ def scores_beside(table: Mapping[str, Any], testsets: Results) -> list[list[str]
         _, family, metric, factor = column
         [comparison, *_] = testsets.get(f"{family}-{direction}", {}).get("comparisons") or [{}]
         result = comparison.get("systems", {}).get(system, {}).get(metric)
-        own = (
-            f"{result['score'] * factor:.{digits}f}" + "†" * result["inflated"]
+        measured = (
+            f"{result['score'] * factor:.{digits}f}" + ("†" if result["inflated"] else "")
             if result
             else MISSING
         )
-        return own if published == "-" else f"{own} ({published})"
+        return measured if published == "-" else f"{measured} ({published})"
 
     rows = [(system, direction, figures.split()) for system, direction, figures in table["rows"]]
     columns = zip(*(figures for _, _, figures in rows), strict=True)

@@ -45,14 +45,14 @@ def figure(result: dict[str, Any]) -> str:
     draw(svg, "text", "one sample", x=RIGHT, y=single - 5, text_anchor="end")
 
     for index, (method, colour) in enumerate(COLOURS.items()):
-        own = {
+        marks = {
             p["samples"]: (x(_seconds(p)), y(p["chrf"])) for p in points if p["method"] == method
         }
         curve = draw(svg, "g", fill=colour)
         draw(curve, "text", f"● {method}", x=LEFT + 130 * index, y=TOP - 16, font_size=13)
-        path = " ".join(f"{a:.1f},{b:.1f}" for a, b in own.values())
+        path = " ".join(f"{a:.1f},{b:.1f}" for a, b in marks.values())
         draw(curve, "polyline", points=path, fill="none", stroke=colour, stroke_width=1.5)
-        for size, (a, b) in own.items():
+        for size, (a, b) in marks.items():
             draw(curve, "circle", cx=a, cy=b, r=3)
             if shift := {"paper": 15, "all three": -8}.get(method):
                 draw(curve, "text", str(size), x=a, y=b + shift, text_anchor="middle")

@@ -13,6 +13,8 @@ from winnow_mt.errors import WinnowError
 from winnow_mt.runtime.gpus import DEVICE, Gpu, exposing, gpu_fault, visible_gpus, wanted_device
 from winnow_mt.runtime.progress import notify
 
+POLL_SECONDS = 0.5
+
 
 @contextmanager
 def claimed(count: int) -> Iterator[None]:
@@ -36,8 +38,7 @@ def claimed(count: int) -> Iterator[None]:
 @contextmanager
 def held(gpus: Sequence[Gpu], count: int) -> Iterator[list[Gpu]]:
     """Wait for `count` of `gpus` that none of this user's other jobs holds."""
-    locks = Path(tempfile.gettempdir()) / f"winnow-gpus-{os.getuid()}"
-    has_waited = False
+    locks, has_waited = _locks(), False
     while True:
         with ExitStack() as stack:
             taken: list[Gpu] = []
@@ -45,8 +46,8 @@ def held(gpus: Sequence[Gpu], count: int) -> Iterator[list[Gpu]]:
                 for gpu in gpus:
                     with suppress(Timeout):
                         if len(taken) < count:
-                            lock = FileLock(locks / gpu.uuid.replace("/", "-"), timeout=0)
-                            stack.enter_context(lock)
+                            path = locks / gpu.uuid.replace("/", "-")
+                            stack.enter_context(FileLock(path, timeout=0, thread_local=False))
                             taken.append(gpu)
                 if len(taken) < count:
                     stack.close()
@@ -56,4 +57,16 @@ def held(gpus: Sequence[Gpu], count: int) -> Iterator[list[Gpu]]:
         if not has_waited:
             notify("Waiting for a GPU that another Winnow job holds")
         has_waited = True
-        time.sleep(0.5)
+        (locks / "waiting").touch()
+        time.sleep(POLL_SECONDS)
+
+
+def is_gpu_wanted() -> bool:
+    """Whether another job is waiting for a GPU now."""
+    with suppress(FileNotFoundError):
+        return time.time() - (_locks() / "waiting").stat().st_mtime < 2 * POLL_SECONDS
+    return False
+
+
+def _locks() -> Path:
+    return Path(tempfile.gettempdir()) / f"winnow-gpus-{os.getuid()}"

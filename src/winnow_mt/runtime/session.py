@@ -2,14 +2,15 @@
 
 import gc
 import sys
+import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from threading import RLock
+from threading import Event, RLock, Thread
 from typing import Any, TypeVar
 
-from winnow_mt.runtime.gpu_claims import held
+from winnow_mt.runtime.gpu_claims import held, is_gpu_wanted
 from winnow_mt.runtime.gpus import USABLE_SHARE, Gpu, visible_gpus
 
 Model = TypeVar("Model")
@@ -18,6 +19,7 @@ Loader = Callable[[tuple[Gpu, ...]], AbstractContextManager[Model]]
 # A model has the whole machine to itself, and PyTorch's threads and seed are the process's. So
 # the threads of a process take turns with models.
 MACHINE = RLock()
+IDLE_SECONDS = 5  # before a kept model gives up its GPU to another job
 
 
 @dataclass
@@ -34,17 +36,33 @@ class _Memory:
     def __init__(self) -> None:
         self.loaded: dict[tuple[object, Hashable], _Loaded] = {}
         self.gpus: tuple[Gpu, ...] = ()
+        self.last_used = 0.0
         self._claim = ExitStack()
 
     def prepare(self, gigabytes: float, gpus: int) -> None:
         """Free models until one of that size fits, and claim its GPUs."""
         if gpus and gpus != len(self.gpus):
-            self.free([key for key, entry in self.loaded.items() if entry.is_on_gpu])
+            self._free_gpus()
         for key in [key for key, entry in self.loaded.items() if entry.is_on_gpu == bool(gpus)]:
             if self._room(on_gpu=bool(gpus)) < gigabytes:
                 self.free([key])
         if gpus and not self.gpus:
             self.gpus = tuple(self._claim.enter_context(held(visible_gpus(), gpus)))
+            self._claim.callback((ended := Event()).set)
+            Thread(target=self._give_way, args=[ended], daemon=True).start()
+
+    def _give_way(self, ended: Event) -> None:
+        """Give idle GPUs to a waiting job, which a notebook would otherwise block for ever."""
+        while not ended.wait(IDLE_SECONDS):
+            is_idle = time.monotonic() - self.last_used > IDLE_SECONDS
+            if is_idle and is_gpu_wanted() and MACHINE.acquire(blocking=False):
+                try:
+                    self._free_gpus()
+                finally:
+                    MACHINE.release()
+
+    def _free_gpus(self) -> None:
+        self.free([key for key, entry in self.loaded.items() if entry.is_on_gpu])
 
     def free(self, keys: list[tuple[object, Hashable]]) -> None:
         for key in keys:
@@ -105,6 +123,8 @@ class Session:
             except BaseException:  # an engine may be left with half of its requests
                 self.free({name})
                 raise
+            finally:
+                _memory.last_used = time.monotonic()
 
     def loaded(self) -> set[Hashable]:
         return {name for session, name in list(_memory.loaded) if session is self}

@@ -103,7 +103,7 @@ class Shelf(NamedTuple):
         return self.folder.parent.name
 
     def delete(self) -> None:
-        """In one step, as other jobs see it."""
+        """Delete the folder, in one step as other jobs see it."""
         shutil.rmtree(self.folder.rename(self.folder.with_name(f".{uuid.uuid4().hex}.pruned")))
 
 

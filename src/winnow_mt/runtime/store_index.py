@@ -69,7 +69,7 @@ class Index:
         return (found & self.chunks) | self.unindexed
 
     def work(self) -> list[Work]:
-        """That of each chunk."""
+        """The seconds and the work of each chunk."""
         known = {name: work for file in self.files for name, work in file.chunks.items()}
         for name in self.unindexed:
             with suppress(FileNotFoundError):  # it was pruned meanwhile

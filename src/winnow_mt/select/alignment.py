@@ -44,15 +44,17 @@ def align(source: str, candidates: Sequence[str]) -> list[Slot]:
     if not 2 <= len(sources) <= MAX_SENTENCES:
         return []
     divided = {text: _sentences(text) for text in dict.fromkeys(candidates)}
-    fitting = (text for text, own in divided.items() if _follows(own, sources))
+    fitting = (text for text, sentences in divided.items() if _follows(sentences, sources))
     if not (pivots := list(islice(fitting, PIVOTS))):
         return []
     chosen = pivots[consensus(pivots).argmax()]
     pivot = divided[chosen]
     slots = [Slot(gap, s, {}) for (gap, _), (_, s) in zip(pivot, sources, strict=True)]
     places = _places(pivot)
-    for text, own in divided.items():
-        stretches = [s for _, s in pivot] if text == chosen else _stretches(own, pivot, places)
+    for text, sentences in divided.items():
+        stretches = (
+            [s for _, s in pivot] if text == chosen else _stretches(sentences, pivot, places)
+        )
         for slot, stretch in zip(slots, stretches, strict=True):
             if stretch:
                 slot.texts[text] = stretch
@@ -60,7 +62,7 @@ def align(source: str, candidates: Sequence[str]) -> list[Slot]:
 
 
 def _sentences(text: str) -> Sentences:
-    """Without the breaks that would part a sentence from the last of its punctuation."""
+    """A text's sentences, with no break that would part one from the last of its punctuation."""
     spans = []
     for start, end in sentence_breaks(text):
         if start == end and (tail := TAIL.match(text, end)):
@@ -72,7 +74,7 @@ def _sentences(text: str) -> Sentences:
 
 
 def _sizes(sentences: Sentences) -> np.ndarray:
-    """In bytes, by which a Chinese character weighs about as much as the letters that it says."""
+    """Each sentence's bytes, by which a Chinese character weighs about as much as its letters."""
     return np.array([len(text.encode()) for _, text in sentences])
 
 
@@ -80,10 +82,10 @@ def _fit(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     return np.maximum(ours, theirs) <= MAX_RATIO * np.minimum(ours, theirs) + SLACK
 
 
-def _follows(own: Sentences, sources: Sentences) -> bool:
-    if ["\n" in gap for gap, _ in own] != ["\n" in gap for gap, _ in sources]:
+def _follows(sentences: Sentences, sources: Sentences) -> bool:
+    if ["\n" in gap for gap, _ in sentences] != ["\n" in gap for gap, _ in sources]:
         return False
-    ours, theirs = _sizes(own), _sizes(sources)
+    ours, theirs = _sizes(sentences), _sizes(sources)
     return bool(_fit(ours, theirs * ours.sum() / theirs.sum()).all())
 
 
@@ -100,20 +102,20 @@ def _places(sentences: Sentences) -> dict[str, int]:
     return {term: index for term, index in found if counts[term] == 1}
 
 
-def _stretches(own: Sentences, pivot: Sentences, places: dict[str, int]) -> list[str | None]:
-    """For each sentence of the pivot, the sentences of `own` that say the same and no more."""
-    if len(own) > 2 * len(pivot):
+def _stretches(sentences: Sentences, pivot: Sentences, places: dict[str, int]) -> list[str | None]:
+    """For each sentence of the pivot, those of `sentences` that say the same and no more."""
+    if len(sentences) > 2 * len(pivot):
         return [None] * len(pivot)
-    shared = np.zeros((len(pivot) + 1, len(own) + 1))
-    for term, index in _places(own).items():
+    shared = np.zeros((len(pivot) + 1, len(sentences) + 1))
+    for term, index in _places(sentences).items():
         if term in places:
             shared[places[term] + 1, index + 1] += 1
     before = shared.cumsum(0).cumsum(1)  # the terms before a break of each
-    ours, theirs = (np.append(0, _sizes(side).cumsum()) for side in (own, pivot))
+    ours, theirs = (np.append(0, _sizes(side).cumsum()) for side in (sentences, pivot))
     # A cut goes where the fewest terms cross it, and among such places by length.
     crossing = before[:, -1:] + before[-1] - 2 * before
     cuts = (crossing + abs(theirs[:, None] / theirs[-1] - ours / ours[-1])).argmin(1)
-    cuts[0], cuts[-1] = 0, len(own)
+    cuts[0], cuts[-1] = 0, len(sentences)
 
     links = np.diff(np.diff(before[:, cuts], axis=0), axis=1)  # between sentences and stretches
     inside, counts = links.diagonal(), np.diff(cuts)
@@ -124,14 +126,14 @@ def _stretches(own: Sentences, pivot: Sentences, places: dict[str, int]) -> list
     leaks = links.diagonal(1) + links.diagonal(-1)  # a clause may have moved across the cut
     is_clean = is_fit[:-1] & is_fit[1:] & (leaks == 0)
     for index in np.flatnonzero(is_clean).tolist():
-        is_clean[index] = ("\n" in own[cuts[index + 1]][0]) == ("\n" in pivot[index + 1][0])
+        is_clean[index] = ("\n" in sentences[cuts[index + 1]][0]) == ("\n" in pivot[index + 1][0])
 
     stretches: list[str | None] = []
     edges = pairwise([True, *is_clean, True])
     for (_, like), (start, end), sides, links in zip(
         pivot, pairwise(cuts), edges, inside, strict=True
     ):
-        text = "".join(gap + sentence for gap, sentence in own[start:end]).lstrip()
+        text = "".join(gap + sentence for gap, sentence in sentences[start:end]).lstrip()
         is_alike = (links > 0 or text == like) and _open_marks(text) == _open_marks(like)
         stretches.append(text if all(sides) and is_alike else None)
     return stretches

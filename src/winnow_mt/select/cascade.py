@@ -42,15 +42,15 @@ def stretched_ranks(pools: Integers, scores: Scores) -> Floats:
     """
     is_scored = ~np.isnan(scores.values)
     owners, values = pools[is_scored], scores.values[is_scored]
-    own = ranks(owners, values, scores.higher_is_better)
+    expected = ranks(owners, values, scores.higher_is_better)
     cut = np.bincount(pools) - np.bincount(owners, minlength=len(np.bincount(pools)))
     edges = np.searchsorted(owners, np.arange(len(cut) + 1))
     for pool in np.flatnonzero(cut):
         span = slice(edges[pool], edges[pool + 1])
         beaten = _share_above(values[span] if scores.higher_is_better else -values[span])
-        own[span] += cut[pool] * beaten**STRETCH
+        expected[span] += cut[pool] * beaten**STRETCH
     result = np.full(len(pools), np.nan)
-    result[is_scored] = own
+    result[is_scored] = expected
     return result
 
 

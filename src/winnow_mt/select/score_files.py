@@ -25,12 +25,12 @@ def spread(scores: Scores, scored: pa.Table, pool: pa.Table) -> Scores:
 
 
 def read_scores(paths: Iterable[Path], pool: pa.Table) -> dict[str, Scores]:
-    """By the name of each file's metric."""
+    """A pool's scores from files, by the name of each file's metric."""
     result = {}
     for path in paths:
         scored, about = read_table(path), read_settings(path)
-        own = Scores(scored["score"].to_numpy(), about["higher_is_better"])
-        result[about["name"]] = scores = spread(own, scored, pool)
+        stored = Scores(scored["score"].to_numpy(), about["higher_is_better"])
+        result[about["name"]] = scores = spread(stored, scored, pool)
         expected = {len(scored)} if about.get("is_shortlist") else {len(scored), len(pool)}
         if expected != {np.isfinite(scores.values).sum()}:
             raise WinnowError(f"{path} does not score the candidates that it was given with")

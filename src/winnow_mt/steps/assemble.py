@@ -49,7 +49,7 @@ def assemble(testset: TestSet, system: str, candidates: Path, output: Path, summ
     }
     if open_table(candidates)[1].get("has_drafts"):
         outcomes = map(edit_outcomes, paragraph_batches(candidates))
-        report["edits"] = edit_counts({key: own[key] for own in outcomes for key in own})
+        report["edits"] = edit_counts({key: batch[key] for batch in outcomes for key in batch})
     write_text(summary, json.dumps(report, ensure_ascii=False, indent=2) + "\n")
     write_text(output, render(testset, documents, texts, system))
     say(describe(summary))

@@ -26,9 +26,9 @@ def check_pairs(
     indices = blocks.shard(shard)
 
     kytea = Path(cleaning.kytea_model) if cleaning.kytea_model else None
-    own: dict[str, Any] = {"checks": frozenset(cleaning.checks), "kytea_model": kytea}
+    converted: dict[str, Any] = {"checks": frozenset(cleaning.checks), "kytea_model": kytea}
     model = Path(lid_download.read_text()) if lid_download else lid_model
-    check = partial(_check, pairs, Rules(**cleaning.model_dump() | own), model)
+    check = partial(_check, pairs, Rules(**cleaning.model_dump() | converted), model)
 
     settings = blocks.settings | {"cleaning": cleaning.model_dump(), "shard": shard}
     try:
@@ -45,7 +45,7 @@ def check_pairs(
 
 @cache
 def _opened(pairs: Path, rules: Rules, model: Path | None) -> tuple[Blocks, PairChecker]:
-    """Once in each process."""
+    """The corpus and its checker, which each process opens once."""
     blocks = Blocks(pairs)
     languages = tuple(language(blocks.settings[side]) for side in ("source", "target"))
     return blocks, PairChecker(rules, languages, model)

@@ -78,7 +78,7 @@ def _rounded(scores: list[float]) -> list[float | None]:
 
 
 def _column(path: Path, systems: int, target: str) -> Column | None:
-    """None if the metric lacked references."""
+    """A metric's column of the comparison, or None if it lacked references."""
     table, settings = read_table(path), read_settings(path)
     if table["score"].null_count == len(table):
         return None

@@ -19,6 +19,6 @@ def reproduce(name: str, results: list[Path], output: Path) -> None:
         write_text(output, distributions(list(found.values())))
         return
     cells = (sizes_beside if "corpora" in table else scores_beside)(table, found)
-    note = NOTE + INFLATED * any("†" in cell for row in cells for cell in row)
+    note = NOTE + INFLATED if any("†" in cell for row in cells for cell in row) else NOTE
     write_text(output, markdown_table(table["title"], cells, [note]))
     write_text(output.with_suffix(".tex"), latex_table(table["title"], cells, [note]))

@@ -41,11 +41,11 @@ def score_pairs(
         return _ranges(blocks, index, RANGE_PAIRS[scoring.setup.device.type])
 
     indices = blocks.shard(shard)
-    sizes = {index: {key: len(own) for key, own in ranges(index).items()} for index in indices}
+    sizes = {index: {key: len(part) for key, part in ranges(index).items()} for index in indices}
     scores = stored.get([key for index in indices for key in sizes[index]])
     missing = [(index, key) for index in indices for key in sizes[index] if key not in scores]
     cost.computed = sum(sizes[index][key] for index, key in missing)
-    cost.reused = sum(sum(own.values()) for own in sizes.values()) - cost.computed
+    cost.reused = sum(sum(part.values()) for part in sizes.values()) - cost.computed
 
     if missing:
         read = lru_cache(1)(ranges)

@@ -15,11 +15,11 @@ def select(pools: list[Path], scores: list[Path], weights: dict[str, float], out
     about = {path: read_settings(path) for path in scores}
 
     def ranked(path: Path) -> pa.Table:
-        pool, own = read_table(path), read_settings(path)
-        by_metric = read_scores((p for p in about if about[p]["shard"] == own["shard"]), pool)
+        pool, recorded = read_table(path), read_settings(path)
+        by_metric = read_scores((p for p in about if about[p]["shard"] == recorded["shard"]), pool)
         if missing := [name for name in weights if name not in by_metric]:
             raise WinnowError(f"no scores by {missing[0]} were given for {path}")
-        return fuse(pool, by_metric, weights, own.get("has_drafts", False))
+        return fuse(pool, by_metric, weights, recorded.get("has_drafts", False))
 
     metrics = {
         s["name"]: {k: v for k, v in s.items() if k not in ("shard", "costs")}

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from winnow_mt.core import paths
 from winnow_mt.core.files import write_text
 from winnow_mt.core.segment import Pair
 from winnow_mt.errors import WinnowError
@@ -40,7 +41,7 @@ def verify(
     metric: Metric,
     model: Path,
     output: Path,
-    store: Path = Path("resources/store"),
+    store: Path = Path(paths.STORE),
     environment: Path | None = None,
     threads: int = 1,
 ) -> None:

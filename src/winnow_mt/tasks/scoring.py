@@ -23,7 +23,7 @@ def score_texts(
     references: Sequence[str] | None,
     resources: Path | None = None,
 ) -> list[float | None]:
-    """By the one metric of `config`. Neighbours that have the same source are a pool."""
+    """Each pair's score by the one metric of `config`. Neighbours with one source are a pool."""
     [name] = config.evaluation.metrics
     metric = config.metrics[name].given(references is not None, name)
     config = config.model_copy(update={"metrics": {name: metric}})

@@ -40,9 +40,9 @@ def is_name(prose: str) -> bool:
 @cache
 def script_patterns(language: Language) -> tuple[regex.Pattern[str], regex.Pattern[str]]:
     """Patterns for runs of the language's letters, and of any others."""
-    own = "".join(rf"\p{{{script}}}" for script in language.unicode_scripts)
-    foreign = rf"[\p{{L}}--[{own}\p{{Common}}]]+"
-    return regex.compile(f"[{own}]+"), regex.compile(foreign, regex.V1)
+    native = "".join(rf"\p{{{script}}}" for script in language.unicode_scripts)
+    foreign = rf"[\p{{L}}--[{native}\p{{Common}}]]+"
+    return regex.compile(f"[{native}]+"), regex.compile(foreign, regex.V1)
 
 
 def encodable(text: str, encoding: str) -> int:

@@ -17,7 +17,7 @@ SENTENCES = 3_000_000  # about 10 GB of memory
 
 
 def _sample(corpora: Sequence[Blocks]) -> Iterator[str]:
-    """As many sentences of each language, where it has them, so that none gets few pieces."""
+    """Sentences to train on: as many of each language, so that none gets few pieces."""
     sides = [(blocks, side) for blocks in corpora for side in ("source", "target")]
     totals: Counter[str] = Counter()
     for blocks, side in sides:

@@ -44,13 +44,13 @@ class Snakemake:
 
     @property
     def default_resources(self) -> dict[str, str]:
-        """As they were typed."""
+        """Snakemake's default resources, as they were typed."""
         defaults = self._workflow.resource_settings.default_resources
         pairs = (argument.partition("=") for argument in (defaults.args if defaults else ()))
         return {name: value.strip("'\"") for name, _, value in pairs}
 
     def cores(self) -> int:
-        """Those of the run. Without --cores or --jobs, it takes the whole machine."""
+        """The run's cores. Without --cores or --jobs, it takes the whole machine."""
         settings = self._workflow.resource_settings
         if settings.cores is None and settings.nodes is None:
             settings.cores = self._workflow.global_resources["_cores"] = available_cpu_count()

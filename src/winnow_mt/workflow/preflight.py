@@ -136,7 +136,7 @@ def _check_gpus(inventory: Inventory, findings: Findings) -> None:
 
 
 def _parameters(model: Llm) -> int:
-    """Those of a model's base; none if it cannot be had, which is a problem of its own."""
+    """The parameters of a model's base; none if it cannot be had, which is reported apart."""
     try:
         size = sum(file.file_size for file in remote_weights(model.base, model.revision))
         return parameter_count(settings_folder(model.base, model.revision), size or None)

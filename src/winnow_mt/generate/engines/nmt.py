@@ -157,7 +157,9 @@ class Nmt(Engine):
         beam = requests[0].beam
         results = self._translate(requests, beam_size=beam, num_hypotheses=beam, return_scores=True)
         rivals = [_rivals(result, self.lowest_tag_score) for result in results]
-        doubts = [(row, tokens) for row, own in enumerate(rivals) if own[1:] for tokens in own]
+        doubts = [
+            (row, tokens) for row, beams in enumerate(rivals) if beams[1:] for tokens in beams
+        ]
         scored = self.model.score_batch(
             self._sides([requests[row] for row, _ in doubts])[0],
             [tokens[: len(tokens) - (tokens[-1] == END_TOKEN)] for _, tokens in doubts],
@@ -165,7 +167,9 @@ class Nmt(Engine):
             max_input_length=0,
         )
         scores = iter([fmean(result.log_probs) for result in scored])
-        return [max(own, key=lambda _: next(scores)) if own[1:] else own[0] for own in rivals]
+        return [
+            max(beams, key=lambda _: next(scores)) if beams[1:] else beams[0] for beams in rivals
+        ]
 
     def _sample(self, request: Request) -> list[list[int]]:
         self.library.set_random_seed(request.seed)
