@@ -56,8 +56,8 @@ def test_the_keys_of_samples(request_, key):
 @pytest.mark.parametrize(
     ("module", "settings", "folder"),
     [
-        (train_nmt, NmtSettings(), "fc607d464029b1ac"),
-        (train_nmt, NmtSettings(layers=2, arguments=["--x"]), "552cb314c82d16eb"),
+        (train_nmt, NmtSettings(), "e13a659bf2a550e0"),
+        (train_nmt, NmtSettings(layers=2, arguments=["--x"]), "4ce3878612477c80"),
         (finetune, LlmSettings(), "5b7195910e9d7410"),
         (finetune, LlmSettings(lora=8), "29a0ae971215b509"),
     ],

@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import (
     AfterValidator,
     BeforeValidator,
+    ConfigDict,
     Field,
     PositiveFloat,
     PositiveInt,
@@ -28,6 +29,8 @@ SHAPE = ("vocabulary", "layers", "width", "hidden_width", "heads", "max_length")
 
 class Recipe(Section):
     """The settings that decide a model's weights, beside its data. They name its checkpoints."""
+
+    model_config = ConfigDict(validate_default=True)  # or 5 and 5.0 would be different names
 
     version: ClassVar[int] = 1  # raise it when a fix makes trained models wrong
     released: ClassVar[str]  # the keys that every name of format 1 has
