@@ -8,10 +8,14 @@ import tempfile
 from itertools import cycle, islice
 from pathlib import Path
 
+import pyarrow as pa
+
 from checkout import RESOURCES, WINNOW, hub, lid_model, linked_cache
 from cleaning import write_corpus
 from winnow_mt import WORKFLOW
+from winnow_mt.core.files import digest
 from winnow_mt.runtime.environments import build_environment
+from winnow_mt.tables import read_settings, read_table, write_table
 from winnow_mt.text.decoding import read_lines, tidy
 from workload import data_folder, measured, pools, wmt24_segments
 
@@ -87,12 +91,17 @@ def sentences(bench: Bench, size: int, repeats: int) -> None:
     outputs = {"outputs": {"t": {"hyp": "hyp"}}}
     bench.workflow(name, {"testsets": testsets, "evaluation": outputs}, **options)
 
+    code = "Winnow('en', 'de', 'demo').evaluate(read('src'), {'hyp': read('hyp')}, read('ref'))"
+    bench.python(name, code, **options)
+
     write_corpus(bench.folder, ["en", "zh"], size)
     name, files = f"clean, {size:,} pairs", ["corpus.en", "corpus.zh"]
     clean = ["clean", *files, "--from", "en", "--to", "zh", "-o", "out", "--lid-model", lid_model()]
     bench.time(f"{name}, CLI", *WINNOW, *clean, **options)
     corpus = {"source": "en", "target": "zh", "files": [files], "lid_model": str(lid_model())}
     bench.workflow(name, {"corpora": {"c": corpus}}, **options)
+    code = f"Winnow('en', 'zh', 'demo').clean({files}, 'out', lid_model='{lid_model()}')"
+    bench.python(name, code, **options)
 
 
 def rounds(bench: Bench) -> None:
@@ -103,10 +112,30 @@ def rounds(bench: Bench) -> None:
     name = "translate, 1 paragraph, with recombination and the cascade"
     options = ["--from", "en", "--to", "de", "--preset", "demo", "--recombine", "--cascade"]
     options += ["--candidates", "hyp", "--samples", "16"]
-    bench.time(f"{name}, CLI", *WINNOW, "translate", "src", *options, repeats=3)
+    bench.time(f"{name}, CLI", *WINNOW, "translate", "src", *options, repeats=5)
     code = "winnow = Winnow('en', 'de', 'demo', recombine=True, cascade=True)\n"
     code += "winnow.select(read('src'), [winnow.sample(read('src'))[0] + read('hyp')])"
-    bench.python(name, code, "\n\n", repeats=3)
+    bench.python(name, code, "\n\n", repeats=5)
+
+
+def store(bench: Bench) -> None:
+    """One new paragraph, beside a store whose two folders have ten or 10,000 other chunks."""
+    translate = [*WINNOW, "translate", "src", "--from", "en", "--to", "de", "--preset", "demo"]
+    bench.write("src", ["The train leaves at seven."])
+    bench.time("translate, to make the store's folders", *translate)
+    samples = {next(folder.glob("*.parquet")) for folder in bench.cache.glob("store/s*/*")}
+    done = 0
+    for size in (10, 10_000):
+        for chunk in samples:
+            table, settings = read_table(chunk), read_settings(chunk)
+            for number in range(done, size):
+                keys = pa.array([digest(number, key) for key in table["key"].to_pylist()])
+                copy = chunk.with_name(f"{number:020}-copy.parquet")
+                write_table(copy, table.set_column(0, "key", keys), settings)
+        done = size
+        for run in ("first", "second", "third", "fourth"):  # the first indexes the copies
+            bench.write("src", [f"The {run} train leaves at {size}."])
+            bench.time(f"translate, beside {size:,} chunks, {run}", *translate, keeps_store=True)
 
 
 def small(bench: Bench) -> None:
@@ -115,7 +144,7 @@ def small(bench: Bench) -> None:
     bench.time("doctor", *WINNOW, "doctor", "--preset", "demo", repeats=3)
     scores = sorted(data_folder().glob("wmt25/automatic_scores/*"))
     bench.time(f"autorank, {len(scores)} systems", *WINNOW, "autorank", *scores, repeats=3)
-    sentences(bench, 1, repeats=3)
+    sentences(bench, 1, repeats=5)
     rounds(bench)
 
 
@@ -160,7 +189,7 @@ def candidates(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (small, peer, candidates, large)}
+    parts = {part.__name__: part for part in (small, store, peer, candidates, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     for part in parser.parse_args().parts:

@@ -15,7 +15,6 @@ import pyarrow as pa
 from winnow_mt.config.presets import load_config
 from winnow_mt.core.scores import Scores
 from winnow_mt.formats.testset import TestSet
-from winnow_mt.models.fetching import ModelSource
 from winnow_mt.runtime.processes import available_cores
 from winnow_mt.select.cascade import shortlist
 from winnow_mt.select.fusion import fuse
@@ -47,7 +46,7 @@ def sampled(folder: Path, half: int, segments: int, samples: int, is_whole: bool
     texts = {"path": str(work / "en"), "reference": str(work / "de"), "format": "lines"}
     step("segment")(TestSet(source="en", target="de", **texts), paragraphs)
     for name, user in (("t5", t5), ("similarity", config.metrics["similarity"])):
-        step("fetch")(ModelSource.of(user), cache, work / name)
+        step("fetch")(user.model_source, cache, work / name)
     running = {"store": cache / "store", "threads": available_cores()}
     step("sample")(paragraphs, "t5", t5, output=hypotheses, model=work / "t5", **running)
     # With references, the k-th samples of a paragraph's sentences are joined.
