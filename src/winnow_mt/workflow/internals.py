@@ -1,9 +1,11 @@
 """All that Winnow needs of Snakemake's internals. pyproject.toml pins the release that has them."""
 
 import inspect
+import shutil
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from base64 import urlsafe_b64decode
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -93,3 +95,25 @@ def _stop_timers() -> None:
     for thread in threading.enumerate():
         if isinstance(thread, threading.Timer):
             thread.cancel()
+
+
+def has_locks(folder: Path) -> bool:
+    """Whether a run has locked files, by Snakemake's own `folder`."""
+    return any(folder.glob("locks/*"))
+
+
+def clear_killed_run(folder: Path, roots: Sequence[str]) -> None:
+    """Remove its locks, and the outputs under `roots` that it left unfinished."""
+    shutil.rmtree(folder / "locks", ignore_errors=True)
+    _delete_unfinished(folder / "incomplete", roots)
+
+
+def _delete_unfinished(markers: Path, roots: Sequence[str]) -> None:
+    """A marker's path is that of a job's output in Base64, with @ before each folder's name."""
+    for marker in [path for path in markers.rglob("*") if path.is_file()]:
+        encoded = "".join(part.removeprefix("@") for part in marker.relative_to(markers).parts)
+        with suppress(ValueError):  # a temporary file of Snakemake's
+            output = Path(urlsafe_b64decode(encoded).decode())
+            if any(map(output.is_relative_to, roots)):
+                shutil.rmtree(output) if output.is_dir() else output.unlink(missing_ok=True)
+                marker.unlink()

@@ -1,10 +1,8 @@
 """Several runs in one directory, from any host: one after a kill, or side by side."""
 
-import shutil
 import sys
 import time
 import uuid
-from base64 import urlsafe_b64decode
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -13,6 +11,7 @@ from typing import ClassVar
 from filelock import Timeout
 
 from winnow_mt.runtime.locks import LEASE_SECONDS, SILENT_SECONDS, lease, locked
+from winnow_mt.workflow.internals import clear_killed_run, has_locks
 
 LIVE = (
     "Another run is live in this directory. If this one needs the same files, it will stop: "
@@ -53,9 +52,8 @@ class Presence:
     def _recover(self) -> None:
         others = [path for path in self.folder.glob("runs/*") if path.name not in self._own]
         if not any(_is_live(path) for path in others if path.name.isalnum()):
-            shutil.rmtree(self.folder / "locks", ignore_errors=True)
-            _delete_unfinished(self.folder / "incomplete", self.roots)
-        elif any(self.folder.glob("locks/*")):
+            clear_killed_run(self.folder, self.roots)
+        elif has_locks(self.folder):
             print(LIVE, file=sys.stderr)
 
 
@@ -81,14 +79,3 @@ def _renewal(path: Path) -> int | None:
         path.read_bytes()  # opening a file makes NFS ask the server for its time
         return path.stat().st_mtime_ns
     return None
-
-
-def _delete_unfinished(markers: Path, roots: Sequence[str]) -> None:
-    """A marker's path is that of a job's output in Base64, with @ before each folder's name."""
-    for marker in [path for path in markers.rglob("*") if path.is_file()]:
-        encoded = "".join(part.removeprefix("@") for part in marker.relative_to(markers).parts)
-        with suppress(ValueError):  # a temporary file of Snakemake's
-            output = Path(urlsafe_b64decode(encoded).decode())
-            if any(map(output.is_relative_to, roots)):
-                shutil.rmtree(output) if output.is_dir() else output.unlink(missing_ok=True)
-                marker.unlink()
