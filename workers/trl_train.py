@@ -187,6 +187,9 @@ def main(job: dict[str, Any]) -> None:
         }
         model.save_pretrained(run / "model", state_dict=weights)
     trainer.accelerator.end_training()
+    # Freeing the model can hang: Gloo's destructor holds the GIL, and waits for a thread that
+    # needs it. The output is unbuffered and every file is closed, so nothing is lost.
+    os._exit(0)
 
 
 if __name__ == "__main__":
