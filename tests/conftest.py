@@ -26,14 +26,18 @@ settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-# Each worker keeps to a core, or its threads and its commands' would spin in wait for the other's.
-if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
-    cores, count = sorted(os.sched_getaffinity(0)), int(os.environ["PYTEST_XDIST_WORKER_COUNT"])
-    share = cores[int(worker.removeprefix("gw")) :: count] or cores
-    os.sched_setaffinity(0, share)
-    torch.set_num_threads(len(share))
-os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # the workers inherit it
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # or two workers' threads would spin in wait
 os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(RESOURCES / "kernels"))
+
+
+def pytest_configure(config):
+    """Each worker keeps to its own cores, but for the full tests, which often wait."""
+    worker = os.environ.get("PYTEST_XDIST_WORKER")
+    if worker and config.option.markexpr != "full" and hasattr(os, "sched_setaffinity"):
+        cores, count = sorted(os.sched_getaffinity(0)), int(os.environ["PYTEST_XDIST_WORKER_COUNT"])
+        share = cores[int(worker.removeprefix("gw")) :: count] or cores
+        os.sched_setaffinity(0, share)
+        torch.set_num_threads(len(share))
 
 
 def hub_fixture(name):

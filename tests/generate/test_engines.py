@@ -142,6 +142,7 @@ def test_batched_greedy_output_is_that_of_each_prompt_alone(model, request):
 
 @pytest.mark.full
 def test_vllm_without_room_says_what_to_change(shallow, monkeypatch):
+    monkeypatch.delenv("VLLM_CPU_KVCACHE_SPACE", raising=False)  # `running` may still set it
     monkeypatch.setenv("VLLM_HOST_IP", "127.0.0.1")
     python = build_environment("vllm-cpu", RESOURCES)
     arguments = {"enforce_eager": True, "kv_cache_memory_bytes": 2**10}
@@ -158,7 +159,7 @@ def test_a_translation_through_vllm(project, smollm, monkeypatch):
     monkeypatch.setenv("VLLM_HOST_IP", "127.0.0.1")
     monkeypatch.setenv("VLLM_CPU_KVCACHE_SPACE", "1")
     generator = {"engine": "vllm", "environment": "vllm-cpu", "model": str(smollm), "greedy": True}
-    generator |= {"samples": 4, "block": 2, "max_tokens": 24, "resplit": False, "temperature": 0.3}
+    generator |= {"samples": 4, "block": 2, "max_tokens": 24, "resplit": False, "temperature": 1.5}
     generator |= {"prompt": "Translate into English: $source", "precision": "float32"}
     project.config["generators"] = {"smol": generator | {"engine_args": {"enforce_eager": True}}}
     project.config["testsets"]["text"] |= {"source": "fr", "target": "en"}
@@ -166,6 +167,7 @@ def test_a_translation_through_vllm(project, smollm, monkeypatch):
     project.write("text.txt", ["Le chat est noir.", "Il pleut depuis ce matin."])
     assert project.run()["environment"] == 1
     assert project.candidates()["sample"].to_pylist() == [None, 0, 1, 2, 3] * 2
-    assert len(set(project.candidates()["text"].to_pylist())) > 2
-    cat, _ = project.translation().split("\n\n")
-    assert "cat" in cat
+    greedy, *samples = project.candidates()["text"].to_pylist()
+    assert "cat" in greedy
+    assert len(set(samples)) > 4
+    assert len(project.translation().split("\n\n")) == 2
