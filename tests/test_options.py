@@ -91,6 +91,14 @@ def test_translate_takes_a_config_that_amends_the_demo():
     assert default_preset({"generators": {"mine": {}}}) in ("cpu", "gpu")
 
 
+def test_score_takes_a_judge():
+    with chat_server(lambda *_: "Score: 80") as url:
+        generators = {"g": {"engine": "openai", "url": url, "model": "m"}}
+        settings = config(generators=generators, metrics={"j": {"kind": "esa", "generator": "g"}})
+        result = winnow("score", "de.txt", "-s", "en.txt", "-m", "j", *LANGUAGES, *settings)
+    assert list(map(float, result.stdout.split())) == [80] * len(ENGLISH)
+
+
 def test_python_post_edits():
     wrong = "Der Vertrag wurde gestern gekündigt."
 
@@ -124,7 +132,15 @@ def test_any_options_fit_any_preset_and_train_nothing(preset, options):
     assert set(work.testsets) <= {"input"}
 
 
-@pytest.mark.parametrize("settings", [{"systems": []}, {"systems": {"s": 3}}, {"generators": "t5"}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"systems": []},
+        {"systems": {"s": 3}},
+        {"generators": "t5"},
+        {"systems": {"s": {"generators": 3}}},
+    ],
+)
 def test_a_section_of_the_wrong_shape_is_named(settings):
     with pytest.raises(WinnowError, match=f"^{next(iter(settings))}"):
         configure(settings, SystemOptions(TEXT, samples=1))

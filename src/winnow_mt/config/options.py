@@ -18,6 +18,7 @@ from winnow_mt.core.files import default_cache
 from winnow_mt.core.settings import Section, listed
 from winnow_mt.core.yaml import read_yaml
 from winnow_mt.errors import WinnowError, suggest
+from winnow_mt.evaluate.settings import Evaluation
 from winnow_mt.formats import format_of
 from winnow_mt.runtime.gpus import visible_gpus
 
@@ -34,7 +35,7 @@ class Layers(Section):
     metrics: dict[str, Entry] = {}
     systems: dict[str, Entry] = {}
     corpora: dict[str, Entry] = {}
-    evaluation: Entry = {}
+    evaluation: Evaluation = Evaluation()
 
     def metric(self, typed: str) -> str:
         """A metric's name as the config spells it."""
@@ -121,7 +122,8 @@ class SystemOptions:
         while (earlier := str(last.get("draft"))) in layers.systems and earlier not in systems:
             last = systems[earlier] = layers.systems[earlier] | {"testsets": None}
 
-        generators = [str(generator) for generator in listed(system.get("generators"))]
+        names = system.get("generators")  # validation reports any other shape
+        generators = list(map(str, names)) if isinstance(names, list | tuple) else []
         for generator in set(generators) & set(layers.generators):
             greedy = True if self.samples == 0 else None
             layers.generators[generator] |= _given(samples=self.samples, greedy=greedy)
@@ -168,19 +170,18 @@ class EvaluationOptions:
     baseline: str | None = None
 
     def lay_over(self, layers: Layers) -> Entry:
-        name, evaluation = self.testset.get("name") or TESTSET, layers.evaluation
-        metrics = (evaluation.get("by_testset") or {}).get(name)
-        if self.metrics is not None:
-            metrics = list(map(layers.metric, self.metrics))
+        name, usual = self.testset.get("name") or TESTSET, layers.evaluation
+        metrics = usual.by_testset.get(name, usual.metrics)
         if self.tokenize:
             layers.metrics["bleu"]["tokenize"] = {self.testset["target"]: self.tokenize}
         # What the config says of other test sets and systems does not apply.
-        declared = evaluation.get("selected_by") or {}
-        evaluation |= {"by_testset": {}, "scores": {}, "outputs": {name: self.outputs}}
-        evaluation["selected_by"] = {key: declared[key] for key in self.outputs if key in declared}
-        if evaluation.get("baseline") not in self.outputs:
-            evaluation["baseline"] = None
-        evaluation |= _given(metrics=metrics, baseline=self.baseline)
+        evaluation = usual.model_dump(exclude={"by_testset", "scores"}) | {
+            "metrics": metrics if self.metrics is None else list(map(layers.metric, self.metrics)),
+            "outputs": {name: self.outputs},
+            "selected_by": {s: m for s, m in usual.selected_by.items() if s in self.outputs},
+            "baseline": self.baseline
+            or (usual.baseline if usual.baseline in self.outputs else None),
+        }
         return {"testsets": {name: self.testset}, "evaluation": evaluation}
 
 
@@ -202,7 +203,7 @@ class CorpusOptions:
     encoding: str | None = None
 
     def lay_over(self, layers: Layers) -> Entry:
-        corpus = layers.corpora[self.like] if self.like else {}
+        corpus = layers.corpora[str(self.like)] if self.like else {}
         if self.threshold is not None or self.keep is not None:
             corpus |= {"threshold": self.threshold, "keep": self.keep}
         # The sets that the config skips are those of its own recipe.
