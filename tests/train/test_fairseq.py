@@ -155,7 +155,11 @@ def test_a_killed_training_resumes_and_a_changed_one_does_not(tmp_path, lid, pyt
     model = TINY | {"data": "en-zh", "max_updates": 150, "save_every": 25, "patience": 9}
     project.config["models"] = {"m": model}
     target, runs = "results/_models/m/summary.json", tmp_path / "results/_models/m/work/runs"
-    assert project.kill_when(lambda: any(runs.glob("*/checkpoint_*_75.pt")), target)
+
+    def has_recorded_75():
+        return any('"update": 75' in curve.read_text() for curve in runs.glob("*/curve.json"))
+
+    assert project.kill_when(has_recorded_75, target)
     [run] = runs.glob("*/")
     shutil.copytree(run, tmp_path / "killed")
 
