@@ -11,7 +11,16 @@ from winnow_mt.pipeline.testsets import segment
 from winnow_mt.select.pools import joined, whole_hypotheses
 from winnow_mt.select.settings import MAX_POOL
 from winnow_mt.select.winners import paragraph_texts
-from winnow_mt.tables import by_pool, paragraph_batches, read_table, segments_table, write_table
+from winnow_mt.tables import (
+    BATCH_ROWS,
+    HYPOTHESES,
+    by_pool,
+    paragraph_batches,
+    read_table,
+    segments_table,
+    table_writer,
+    write_table,
+)
 from winnow_mt.tasks.translating import first_system, sharded
 from winnow_mt.tasks.workspace import Workspace
 from winnow_mt.text.languages import language
@@ -85,4 +94,9 @@ class Paragraphs:
             sources += [paragraph.text] * size
             texts += pools[place]
         path = self.workspace.give(load(self.plan, owner, TESTSET))
-        write_table(path, whole_hypotheses("given", numbers, sources, texts), {})
+        with table_writer(path, HYPOTHESES, {}) as writer:
+            for start in range(0, len(texts), BATCH_ROWS):  # so that no second copy is held
+                rows = slice(start, start + BATCH_ROWS)
+                writer.write_table(
+                    whole_hypotheses("given", numbers[rows], sources[rows], texts[rows])
+                )
